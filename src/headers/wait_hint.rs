@@ -1,0 +1,87 @@
+//! How long a server asks us to stay away: Retry-After and its millisecond cousins.
+
+use super::date::take_date;
+use super::duration::{Number, parse_duration, parse_number};
+use super::fields::{members, take_while};
+use super::{Headers, MAX_VALUE_LEN, time_until, whole_ms};
+
+/// A number this near the present, read as a timestamp, was meant as one: as seconds it would be decades.
+const TIMESTAMP_WINDOW_MS: f64 = 366.0 * 864e5;
+
+/// The wait that a response asks for. `now` is epoch milliseconds.
+pub fn wait_hint(headers: Headers, now: f64) -> Option<f64> {
+    let exact = ["retry-after-ms", "x-ms-retry-after-ms"]
+        .iter()
+        .filter_map(|name| headers.get(name))
+        .flat_map(|value| members(value, b','))
+        .filter_map(parse_number)
+        .map(|number| whole_ms(number.times(1.0)))
+        .reduce(f64::max);
+    exact.or_else(|| parse_retry_after(headers.get("retry-after")?, headers.server_time(now)))
+}
+
+/// The wait in a Retry-After value; the longest, if the header was sent more than once.
+pub fn parse_retry_after(value: &str, server_time: f64) -> Option<f64> {
+    if value.len() > MAX_VALUE_LEN {
+        return None;
+    }
+    let mut longest: Option<f64> = None;
+    let mut rest = value;
+    loop {
+        let (wait, after) = take_wait(rest, server_time);
+        longest = wait.into_iter().chain(longest).reduce(f64::max);
+        match after.strip_prefix(',') {
+            Some(next) => rest = next,
+            None => return longest,
+        }
+    }
+}
+
+fn take_wait(text: &str, server_time: f64) -> (Option<f64>, &str) {
+    if let Some((instant, rest)) = take_date(text) {
+        return (Some(time_until(instant, server_time)), rest);
+    }
+    let (member, rest) = take_while(text, |byte| *byte != b',');
+    let member = member.trim_ascii();
+    let wait = parse_number(member).map(|number| seconds_or_timestamp(number, server_time));
+    (wait.or_else(|| parse_duration(member)).map(whole_ms), rest)
+}
+
+fn seconds_or_timestamp(number: Number, server_time: f64) -> f64 {
+    let as_seconds = number.times(1000.0);
+    [as_seconds, number.times(1.0)]
+        .into_iter()
+        .find(|instant| *instant > TIMESTAMP_WINDOW_MS && (instant - server_time).abs() < TIMESTAMP_WINDOW_MS)
+        .map_or(as_seconds, |instant| instant - server_time)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NOW: f64 = 1_768_478_400_000.0;
+
+    #[test]
+    fn a_clock_that_starts_at_zero_does_not_turn_seconds_into_timestamps() {
+        assert_eq!(parse_retry_after("5", 2000.0), Some(5000.0));
+    }
+
+    #[test]
+    fn a_timestamp_just_past_is_no_wait_but_a_distant_one_is_seconds() {
+        assert_eq!(parse_retry_after("1768478390", NOW), Some(0.0));
+        assert_eq!(parse_retry_after("1000000000", NOW), Some(1e12));
+    }
+
+    #[test]
+    fn seconds_and_a_date_together_give_the_longer() {
+        assert_eq!(parse_retry_after("3, Thu, 15 Jan 2026 12:00:09 GMT, soon", NOW), Some(9000.0));
+    }
+
+    #[test]
+    fn a_value_over_the_length_limit_is_ignored() {
+        let padded = |len: usize| format!("{}5", "0".repeat(len - 1));
+        assert_eq!(parse_retry_after(&padded(MAX_VALUE_LEN), NOW), Some(5000.0));
+        assert_eq!(parse_retry_after(&padded(MAX_VALUE_LEN + 1), NOW), None);
+        assert_eq!(wait_hint(Headers(&format!("retry-after-ms:{}", padded(MAX_VALUE_LEN + 1))), NOW), None);
+    }
+}

@@ -1,0 +1,193 @@
+//! What the result of one attempt means.
+
+use super::{Category, Policy, Repeat};
+use crate::headers::{Headers, RateLimit, ResetUnit, parse_rate_limit, wait_hint};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Success,
+    Temporary,
+    Permanent,
+    /// The response arrived whole, and the caller's `read` refused it.
+    InvalidContent,
+    /// The adapter was aborted by a signal that is not ours.
+    Aborted,
+}
+
+/// How much of a response is understood.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// retryGet's contract: six temporary statuses, and wait hints.
+    Base,
+    /// Also quotas, a 403 that is a rate limit, and the temporary statuses of CDNs.
+    Client(ResetUnit),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Assessment {
+    pub verdict: Verdict,
+    /// `None` for a success.
+    pub category: Option<Category>,
+    pub status: Option<u16>,
+    /// The wait that the server asked for. For a client it is never 0.
+    pub hint_ms: Option<f64>,
+    pub quota: Option<RateLimit>,
+    /// False only when the failure proves that the server got nothing.
+    pub maybe_sent: bool,
+}
+
+/// The longest real quota is a month's. A later reset is a mistake, and obeying it would stop a host for good.
+const LONGEST_RESET_MS: f64 = 32.0 * 864e5;
+
+impl Assessment {
+    pub const SUCCESS: Self =
+        Self { verdict: Verdict::Success, category: None, status: None, hint_ms: None, quota: None, maybe_sent: true };
+
+    /// A failure without a response.
+    pub const fn failure(verdict: Verdict, category: Category) -> Self {
+        Self { verdict, category: Some(category), ..Self::SUCCESS }
+    }
+
+    /// Whether the headers of a response with this status can change its assessment.
+    pub fn needs_headers(status: u16, policy: &Policy, dialect: Dialect) -> bool {
+        dialect != Dialect::Base || status >= 400 || policy.retry_statuses.is_some()
+    }
+
+    /// `now` is epoch milliseconds.
+    pub fn of_response(status: u16, headers: Headers, now: f64, policy: &Policy, dialect: Dialect) -> Self {
+        let mut hint_ms = wait_hint(headers, now);
+        let (mut quota, mut category) = (None, category_of(status));
+        let mut temporary = matches!(status, 408 | 429 | 500 | 502..=504);
+        if let Dialect::Client(unit) = dialect {
+            quota = parse_rate_limit(headers, now, unit).filter(|quota| quota.reset_ms <= Some(LONGEST_RESET_MS));
+            let spent = quota.filter(RateLimit::is_spent);
+            if status == 403 && (hint_ms.is_some() || spent.is_some()) {
+                (temporary, category) = (true, Some(Category::RateLimited));
+            }
+            if category == Some(Category::RateLimited) {
+                hint_ms = hint_ms.or(spent.and_then(|quota| quota.reset_ms));
+            }
+            hint_ms = hint_ms.filter(|wait| *wait > 0.0);
+            temporary |= matches!(status, 520..=524 | 529) || (status == 409 && policy.repeat == Repeat::Keyed);
+        }
+        let retried = policy.retry_statuses.as_ref().map_or(temporary, |statuses| statuses.contains(&status));
+        let (verdict, category) = if headers.is_challenge() {
+            (Verdict::Permanent, Some(Category::Challenge))
+        } else if retried {
+            (Verdict::Temporary, category.or(Some(Category::Unknown)))
+        } else {
+            (if category.is_some() { Verdict::Permanent } else { Verdict::Success }, category)
+        };
+        // Beside a success, Retry-After says when to poll one resource, not that the host needs a rest.
+        let hint_ms = hint_ms.filter(|_| verdict != Verdict::Success);
+        Self { verdict, category, status: Some(status), hint_ms, quota, maybe_sent: true }
+    }
+
+    /// For `request`, which wants a record: only a 2xx or a status that the caller accepts has one.
+    pub fn wanting_record(self, accepted: &[u16]) -> Self {
+        let Some(status) = self.status.filter(|_| self.category != Some(Category::Challenge)) else { return self };
+        if accepted.contains(&status) {
+            Self { verdict: Verdict::Success, category: None, ..self }
+        } else if self.verdict == Verdict::Success && !(200..300).contains(&status) {
+            self.failing(Verdict::Permanent, Category::Unknown)
+        } else {
+            self
+        }
+    }
+
+    /// The same response, found to be a failure after all.
+    pub fn failing(self, verdict: Verdict, category: Category) -> Self {
+        Self { verdict, category: Some(category), ..self }
+    }
+
+    /// Whether `shouldRetry` has a say.
+    pub fn can_be_overridden(&self) -> bool {
+        !matches!(self.verdict, Verdict::Success | Verdict::Aborted)
+    }
+
+    pub fn overridden(self, retry: bool) -> Self {
+        let verdict = match self.verdict {
+            _ if retry => Verdict::Temporary,
+            Verdict::Temporary => Verdict::Permanent,
+            verdict => verdict,
+        };
+        Self { verdict, ..self }
+    }
+}
+
+pub(super) fn category_of(status: u16) -> Option<Category> {
+    Some(match status {
+        0..400 => return None,
+        401 | 511 => Category::Auth,
+        403 | 451 => Category::Forbidden,
+        404 | 410 => Category::NotFound,
+        407 => Category::ProxyAuth,
+        408 => Category::Timeout,
+        429 => Category::RateLimited,
+        400..500 => Category::BadRequest,
+        500..600 => Category::Server,
+        _ => Category::Unknown,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Category::*;
+    use super::Verdict::*;
+    use super::*;
+
+    const CLIENT: Dialect = Dialect::Client(ResetUnit::Auto);
+
+    fn assess(status: u16, lines: &str, dialect: Dialect) -> (Verdict, Option<Category>, Option<f64>) {
+        let assessment = Assessment::of_response(status, Headers(lines), 0.0, &Policy::default(), dialect);
+        (assessment.verdict, assessment.category, assessment.hint_ms)
+    }
+
+    #[test]
+    fn each_dialect_has_its_temporary_statuses() {
+        let temporary =
+            |dialect| (0..1000).filter(|status| assess(*status, "", dialect).0 == Temporary).collect::<Vec<_>>();
+        assert_eq!(temporary(Dialect::Base), [408, 429, 500, 502, 503, 504]);
+        assert_eq!(temporary(CLIENT), [408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524, 529]);
+    }
+
+    #[test]
+    fn a_403_is_a_rate_limit_only_for_a_client_and_only_with_evidence() {
+        let spent = "x-ratelimit-remaining:0\nx-ratelimit-reset:9";
+        assert_eq!(assess(403, "retry-after:2", CLIENT), (Temporary, Some(RateLimited), Some(2000.0)));
+        assert_eq!(assess(403, spent, CLIENT), (Temporary, Some(RateLimited), Some(9000.0)));
+        assert_eq!(assess(403, "x-ratelimit-remaining:1", CLIENT), (Permanent, Some(Forbidden), None));
+        assert_eq!(assess(403, spent, Dialect::Base), (Permanent, Some(Forbidden), None));
+    }
+
+    #[test]
+    fn a_challenge_is_final_whatever_its_status() {
+        assert_eq!(assess(503, "cf-mitigated:challenge", Dialect::Base), (Permanent, Some(Challenge), None));
+        assert_eq!(assess(202, "x-amzn-waf-action:captcha", CLIENT), (Permanent, Some(Challenge), None));
+    }
+
+    #[test]
+    fn a_client_ignores_a_zero_hint_a_hint_beside_success_and_a_reset_years_away() {
+        assert_eq!(assess(429, "retry-after:0", Dialect::Base).2, Some(0.0));
+        assert_eq!(assess(429, "retry-after:0", CLIENT).2, None);
+        assert_eq!(assess(202, "retry-after:5", CLIENT).2, None);
+        assert_eq!(assess(429, "x-ratelimit-remaining:0\nx-ratelimit-reset:99999999", CLIENT).2, None);
+    }
+
+    #[test]
+    fn a_409_is_temporary_for_a_keyed_request() {
+        let policy = Policy { repeat: Repeat::Keyed, ..Policy::default() };
+        assert_eq!(Assessment::of_response(409, Headers(""), 0.0, &policy, CLIENT).verdict, Temporary);
+    }
+
+    #[test]
+    fn a_record_needs_a_2xx_or_an_accepted_status() {
+        let verdict = |status, accepted: &[u16]| {
+            Assessment::of_response(status, Headers(""), 0.0, &Policy::default(), CLIENT)
+                .wanting_record(accepted)
+                .verdict
+        };
+        assert_eq!([verdict(204, &[]), verdict(304, &[]), verdict(503, &[])], [Success, Permanent, Temporary]);
+        assert_eq!([verdict(304, &[304]), verdict(404, &[404])], [Success, Success]);
+    }
+}

@@ -1,0 +1,171 @@
+//! One operation as a state machine: its attempts, its budget, and the decision after each attempt.
+
+use super::{Assessment, Category, Outcome, Policy, Reason, Verdict};
+
+/// A wait of over a year is deferred even under an infinite budget: no process should sleep through it.
+pub const LONGEST_WAIT_MS: f64 = 366.0 * 864e5;
+
+/// The decision to end an operation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stop {
+    pub reason: Reason,
+    /// The least wait before trying again could help; `None` if it would not.
+    pub wait_ms: Option<f64>,
+}
+
+impl Stop {
+    pub const fn for_good(reason: Reason) -> Self {
+        Self { reason, wait_ms: None }
+    }
+
+    pub const fn for_now(reason: Reason, wait_ms: f64) -> Self {
+        Self { reason, wait_ms: Some(wait_ms) }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Operation {
+    pub policy: Policy,
+    started_at: f64,
+    attempts: u32,
+    /// What the attempts cost, which is more than their number when a lower layer retries too.
+    requests: u32,
+    waited_ms: f64,
+    status: Option<u16>,
+    category: Option<Category>,
+    maybe_sent: bool,
+}
+
+impl Operation {
+    pub fn new(policy: Policy, now: f64) -> Self {
+        Self {
+            policy,
+            started_at: now,
+            attempts: 0,
+            requests: 0,
+            waited_ms: 0.0,
+            status: None,
+            category: None,
+            maybe_sent: false,
+        }
+    }
+
+    /// Starts the budget afresh, for an item of a collection whose turn has come.
+    pub fn restart_budget(&mut self, now: f64) {
+        (self.started_at, self.waited_ms) = (now, 0.0);
+    }
+
+    pub fn attempts(&self) -> u32 {
+        self.attempts
+    }
+
+    pub fn last_status(&self) -> Option<u16> {
+        self.status
+    }
+
+    pub fn remaining_ms(&self, now: f64) -> f64 {
+        self.policy.budget_ms - (now - self.started_at).max(0.0)
+    }
+
+    /// The longest wait that may be begun now.
+    pub fn patience_ms(&self, now: f64) -> f64 {
+        self.remaining_ms(now).min(self.policy.max_wait_ms).min(LONGEST_WAIT_MS)
+    }
+
+    /// Refuses an attempt that the limits do not allow.
+    pub fn check_limits(&self, now: f64) -> Result<(), Stop> {
+        if self.policy.attempts == 0 {
+            Err(Stop::for_now(Reason::AttemptLimit, 0.0))
+        } else if self.remaining_ms(now) > 0.0 {
+            Ok(())
+        } else {
+            Err(Stop::for_now(Reason::BudgetExhausted, 0.0))
+        }
+    }
+
+    /// Counts an attempt, and gives its own time limit if that ends before the budget does.
+    pub fn begin_attempt(&mut self, now: f64) -> Option<f64> {
+        self.attempts = self.attempts.saturating_add(1);
+        self.requests = self.requests.saturating_add(self.policy.requests_per_attempt);
+        self.maybe_sent = true;
+        self.policy.attempt_timeout_ms.filter(|limit| *limit < self.remaining_ms(now))
+    }
+
+    /// Charges the attempt in progress for `requests` in all. Less than its least cost, or NaN, changes nothing.
+    pub fn charge(&mut self, requests: f64) {
+        let extra = (requests.ceil() as u32).saturating_sub(self.policy.requests_per_attempt);
+        self.requests = self.requests.saturating_add(extra);
+    }
+
+    /// Notes what an attempt met.
+    pub fn record(&mut self, assessment: &Assessment) {
+        self.status = assessment.status.or(self.status);
+        self.category = assessment.category.or(self.category);
+        self.maybe_sent = assessment.maybe_sent;
+    }
+
+    /// Whether another attempt is wanted and allowed, leaving time aside.
+    pub fn check_retry(&self, assessment: &Assessment) -> Result<(), Stop> {
+        let reason = match assessment.verdict {
+            Verdict::Success => Reason::Ok,
+            Verdict::Permanent => Reason::NotRetryable,
+            Verdict::InvalidContent => Reason::InvalidContent,
+            Verdict::Aborted => Reason::Aborted,
+            Verdict::Temporary if !self.can_repeat() => Reason::NotRepeatable,
+            Verdict::Temporary
+                if self.requests.saturating_add(self.policy.requests_per_attempt) > self.policy.attempts =>
+            {
+                let wait = assessment.hint_ms.unwrap_or_else(|| self.policy.backoff.ceiling_ms(self.retries()));
+                return Err(Stop::for_now(Reason::AttemptLimit, wait));
+            }
+            Verdict::Temporary => return Ok(()),
+        };
+        Err(Stop::for_good(reason))
+    }
+
+    /// The wait before the next attempt. `host_wait_ms` is how long the host is known to be closed.
+    pub fn plan_wait(&self, assessment: &Assessment, host_wait_ms: f64, now: f64, random: f64) -> Result<f64, Stop> {
+        let own_wait = assessment.hint_ms.unwrap_or_else(|| self.policy.backoff.wait_ms(self.retries(), random));
+        let wait = own_wait.max(host_wait_ms);
+        let remaining = self.remaining_ms(now);
+        if remaining <= 0.0 {
+            Err(Stop::for_now(Reason::BudgetExhausted, wait))
+        } else if wait >= remaining || wait > self.patience_ms(now) {
+            Err(Stop::for_now(Reason::Deferred, wait))
+        } else {
+            Ok(wait)
+        }
+    }
+
+    pub fn add_wait(&mut self, ms: f64) {
+        self.waited_ms += ms.max(0.0);
+    }
+
+    /// How long the caller has to read a returned body.
+    pub fn body_time_ms(&self, now: f64) -> f64 {
+        self.policy.body_timeout_ms.unwrap_or_else(|| self.remaining_ms(now))
+    }
+
+    pub fn outcome(&self, stop: Stop, now: f64) -> Outcome {
+        Outcome {
+            reason: stop.reason,
+            category: self.category.filter(|_| stop.reason != Reason::Ok),
+            status: self.status,
+            attempts: self.requests,
+            elapsed_ms: (now - self.started_at).max(0.0),
+            waited_ms: self.waited_ms,
+            eligible_in_ms: stop
+                .wait_ms
+                .filter(|_| self.can_repeat())
+                .map(|wait| wait.min(crate::headers::MAX_PARSED_MS)),
+        }
+    }
+
+    fn retries(&self) -> u32 {
+        self.attempts.saturating_sub(1)
+    }
+
+    fn can_repeat(&self) -> bool {
+        self.attempts == 0 || self.policy.repeat.allows(self.maybe_sent)
+    }
+}
