@@ -8,4 +8,5 @@
 #![forbid(unsafe_code)]
 
 pub mod headers;
+pub mod host;
 pub mod retry;

@@ -1,0 +1,215 @@
+//! Who waits, in what order, and who holds a slot.
+//!
+//! A Worker's request can end without running its `finally`, so every place and slot is a lease: its owner says when
+//! it will be heard from next, and `sweep` takes it back if that does not happen.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+
+use super::{Caller, Patience};
+
+/// The least time between sweeps, and so the time that a suspect has to show that it is alive.
+const SWEEP_EVERY_MS: f64 = 400.0;
+
+/// Names an entry. Serials are never reused, so a place that has been given back matches nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    serial: u64,
+    index: usize,
+}
+
+/// First attempts and retries wait apart, because the host may have room for only one kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    First,
+    Retry,
+}
+
+impl Lane {
+    pub fn of(caller: &Caller) -> Self {
+        if caller.attempts == 0 { Self::First } else { Self::Retry }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    /// 0 when vacant.
+    serial: u64,
+    task: u32,
+    patience: Patience,
+    /// When its owner will next poll or renew.
+    due: f64,
+    has_slot: bool,
+    woken: bool,
+    suspect: bool,
+}
+
+/// Orders waiters: by the microsecond at which the operation began, then by arrival.
+type Rank = (i64, Place);
+
+#[derive(Debug, Default)]
+pub struct Queue {
+    entries: Vec<Entry>,
+    vacant: Vec<usize>,
+    /// A waiter that leaves stays in its heap until it surfaces, so leaving is O(1).
+    lanes: [BinaryHeap<Reverse<Rank>>; 2],
+    wakeups: VecDeque<u32>,
+    last_serial: u64,
+    next_sweep: f64,
+    waiting: u32,
+    in_flight: u32,
+}
+
+impl Queue {
+    pub fn waiting(&self) -> u32 {
+        self.waiting
+    }
+
+    pub fn in_flight(&self) -> u32 {
+        self.in_flight
+    }
+
+    pub fn is_waiting(&self, place: Place) -> bool {
+        is_waiting(&self.entries, place)
+    }
+
+    pub fn has_slot(&self, place: Place) -> bool {
+        find(&self.entries, place).is_some_and(|entry| entry.has_slot)
+    }
+
+    /// `former` is the place of a waiter that was taken for dead, whose rank is restored.
+    pub fn add(&mut self, caller: &Caller, former: Option<Place>, now: f64) -> Place {
+        self.last_serial += 1;
+        let serial = former.map_or(self.last_serial, |place| place.serial);
+        let Caller { task, patience, .. } = *caller;
+        let entry = Entry { serial, task, patience, due: now, has_slot: false, woken: true, suspect: false };
+        let index = self.vacant.pop().unwrap_or(self.entries.len());
+        match self.entries.get_mut(index) {
+            Some(vacant) => *vacant = entry,
+            None => self.entries.push(entry),
+        }
+        self.waiting += 1;
+        let place = Place { serial, index };
+        let (lane, entries) = self.lane(Lane::of(caller));
+        // Drop the leavers once they are the majority, so that a stuck head cannot make the heap grow for ever.
+        if lane.len() > 2 * entries.len() {
+            for rank in std::mem::take(lane).into_vec() {
+                if is_waiting(entries, rank.0.1) {
+                    lane.push(rank);
+                }
+            }
+        }
+        lane.push(Reverse(((caller.since * 1000.0) as i64, place)));
+        place
+    }
+
+    pub fn remove(&mut self, place: Place) {
+        let Some(entry) = self.entry(place) else { return };
+        entry.serial = 0;
+        *(if entry.has_slot { &mut self.in_flight } else { &mut self.waiting }) -= 1;
+        self.vacant.push(place.index);
+    }
+
+    /// The oldest waiter of a lane.
+    pub fn head(&mut self, lane: Lane) -> Option<Rank> {
+        let (lane, entries) = self.lane(lane);
+        loop {
+            let Reverse(rank) = *lane.peek()?;
+            if is_waiting(entries, rank.1) {
+                return Some(rank);
+            }
+            lane.pop();
+        }
+    }
+
+    pub fn give_slot(&mut self, place: Place, due: f64) {
+        let Some(entry) = self.entry(place).filter(|entry| !entry.has_slot) else { return };
+        entry.has_slot = true;
+        (self.waiting, self.in_flight) = (self.waiting - 1, self.in_flight + 1);
+        self.expect(place, due);
+    }
+
+    /// Notes that the owner is alive, and will be heard from again by `due`.
+    pub fn expect(&mut self, place: Place, due: f64) {
+        if let Some(entry) = self.entry(place) {
+            (entry.due, entry.woken, entry.suspect) = (due, false, false);
+        }
+    }
+
+    /// Notes that a waiter is polling, and gives the time for which it had set its timer.
+    pub fn check_in(&mut self, place: Place, patience: Patience) -> f64 {
+        let Some(entry) = self.entry(place) else { return f64::INFINITY };
+        let due = entry.due;
+        (entry.patience, entry.due, entry.woken, entry.suspect) = (patience, f64::INFINITY, false, false);
+        due
+    }
+
+    /// Wakes a waiter, unless it will poll by `time` anyway.
+    pub fn wake_by(&mut self, place: Place, time: f64) {
+        if let Some(entry) = self.entry(place).filter(|entry| !entry.woken && entry.due > time) {
+            entry.woken = true;
+            let task = entry.task;
+            self.wakeups.push_back(task);
+        }
+    }
+
+    pub fn wake_where(&mut self, wanted: &dyn Fn(Patience) -> bool) {
+        for entry in &mut self.entries {
+            if entry.serial != 0 && !entry.has_slot && !entry.woken && wanted(entry.patience) {
+                entry.woken = true;
+                self.wakeups.push_back(entry.task);
+            }
+        }
+    }
+
+    pub fn next_wakeup(&mut self) -> Option<u32> {
+        self.wakeups.pop_front()
+    }
+
+    /// Evicts the suspects of the last sweep and marks those who are overdue now. Gives the time for another sweep,
+    /// if there are suspects.
+    ///
+    /// `timers_run_to` is a time up to which every live timer has fired. After a blocked event loop or a jump of the
+    /// clock everyone is overdue and nobody is dead, so `now` alone proves nothing.
+    pub fn sweep(&mut self, timers_run_to: f64, now: f64) -> Option<f64> {
+        if timers_run_to < self.next_sweep {
+            return None;
+        }
+        self.next_sweep = now + SWEEP_EVERY_MS;
+        let heads = [self.head(Lane::First), self.head(Lane::Retry)];
+        let dead_head = heads.iter().flatten().any(|head| find(&self.entries, head.1).is_some_and(|it| it.suspect));
+        if dead_head {
+            // Those behind it may be dead too, and finding them one at a time would stall the host for each.
+            self.wake_where(&|_| true);
+        }
+        let mut suspects = false;
+        for index in 0..self.entries.len() {
+            let Some(entry) = self.entries.get_mut(index).filter(|entry| entry.serial != 0) else { continue };
+            if entry.suspect {
+                let serial = entry.serial;
+                self.remove(Place { serial, index });
+            } else {
+                entry.suspect = entry.woken || entry.due < now;
+                suspects |= entry.suspect;
+            }
+        }
+        suspects.then_some(self.next_sweep)
+    }
+
+    fn lane(&mut self, lane: Lane) -> (&mut BinaryHeap<Reverse<Rank>>, &[Entry]) {
+        let [first, retry] = &mut self.lanes;
+        (if lane == Lane::First { first } else { retry }, &self.entries)
+    }
+
+    fn entry(&mut self, place: Place) -> Option<&mut Entry> {
+        self.entries.get_mut(place.index).filter(|entry| entry.serial == place.serial)
+    }
+}
+
+fn find(entries: &[Entry], place: Place) -> Option<&Entry> {
+    entries.get(place.index).filter(|entry| entry.serial == place.serial)
+}
+
+fn is_waiting(entries: &[Entry], place: Place) -> bool {
+    find(entries, place).is_some_and(|entry| !entry.has_slot)
+}
