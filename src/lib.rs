@@ -10,3 +10,7 @@
 pub mod headers;
 pub mod host;
 pub mod retry;
+pub mod slab;
+
+#[cfg(target_arch = "wasm32")]
+mod js;

@@ -1,6 +1,9 @@
 //! One host: who may send to it, and when.
 
 mod queue;
+mod rotation;
+
+pub use rotation::{DEFAULT_MAX_PENDING, DEFAULT_RUN_CONCURRENCY, Rotation};
 
 use crate::retry::Assessment;
 use queue::{Lane, Place, Queue};

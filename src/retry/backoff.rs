@@ -18,7 +18,7 @@ const MAX_DOUBLINGS: u32 = 63;
 
 impl Backoff {
     /// The longest wait before retry number `retry`, counted from 0.
-    pub fn ceiling_ms(&self, retry: u32) -> f64 {
+    fn ceiling_ms(&self, retry: u32) -> f64 {
         (self.base_ms * (1u64 << retry.min(MAX_DOUBLINGS)) as f64).min(self.cap_ms).min(f64::MAX)
     }
 

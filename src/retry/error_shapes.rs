@@ -89,12 +89,32 @@ const SHAPES: [Shape; 9] = [
         codes: "ECONN|EPIPE|EHOSTUNREACH|ENET|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH|HPE_|Malformed_HTTP|ERR_NETWORK|\
             ERR_STREAM_PREMATURE_CLOSE",
         phrases: "fetch failed|failed to fetch|load failed|networkerror when|network error|network connection|\
-            body from connection|invalid http response|error sending request",
+            body from connection|invalid http response|error sending request|stream has been aborted",
     },
 ];
 
 impl ErrorChain<'_> {
-    pub fn assess(self) -> Assessment {
+    /// `carried` is the assessment of the error's `response`. A failed one decides. Beside a good one, the error is
+    /// either a body that broke off, or the HTTP client's objection to that response.
+    pub fn assess_with(self, carried: Option<Assessment>) -> Assessment {
+        let own = self.assess();
+        match carried {
+            Some(_) | None if own.verdict == Verdict::Aborted => own,
+            None => own,
+            Some(carried) if carried.verdict != Verdict::Success => carried,
+            Some(carried) if own.category == Some(Category::Unknown) => {
+                carried.failing(Verdict::Permanent, Category::Unknown)
+            }
+            Some(carried) => Assessment { status: carried.status, maybe_sent: true, ..own },
+        }
+    }
+
+    /// The category of an error from a body's stream, which is a broken connection unless it says otherwise.
+    pub fn category_in_body(self) -> Category {
+        self.assess().category.filter(|category| *category != Category::Unknown).unwrap_or(Category::Network)
+    }
+
+    fn assess(self) -> Assessment {
         match self.links().next().map(|[name, code, _]| (name, code)) {
             // axios calls an abort "canceled".
             Some(("AbortError", _) | (_, "ERR_CANCELED")) => {

@@ -21,6 +21,19 @@ impl Stop {
     pub const fn for_now(reason: Reason, wait_ms: f64) -> Self {
         Self { reason, wait_ms: Some(wait_ms) }
     }
+
+    /// How a call ends when a call nested in its attempt has given up.
+    pub fn like(inner: &Outcome) -> Self {
+        match inner.eligible_in_ms {
+            Some(wait) => Self::for_now(inner.reason, wait.max(0.0)),
+            None => Self::for_good(Reason::NotRetryable),
+        }
+    }
+
+    /// Puts off a later try until the host is open again.
+    pub fn not_before(self, host_wait_ms: f64) -> Self {
+        Self { wait_ms: self.wait_ms.map(|wait| wait.max(host_wait_ms)), ..self }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -115,8 +128,7 @@ impl Operation {
             Verdict::Temporary
                 if self.requests.saturating_add(self.policy.requests_per_attempt) > self.policy.attempts =>
             {
-                let wait = assessment.hint_ms.unwrap_or_else(|| self.policy.backoff.ceiling_ms(self.retries()));
-                return Err(Stop::for_now(Reason::AttemptLimit, wait));
+                return Err(Stop::for_now(Reason::AttemptLimit, assessment.hint_ms.unwrap_or_default()));
             }
             Verdict::Temporary => return Ok(()),
         };

@@ -67,14 +67,20 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// What to add to the message. The messages of the base contract are fixed, and get nothing.
+    pub fn detail(&self) -> &'static str {
+        let is_open = matches!(self.reason, Reason::NotRetryable | Reason::NotRepeatable);
+        self.category.filter(|_| is_open).map_or("", Category::name)
+    }
+
     /// The message of the `RetryError` for this outcome.
     pub fn message(&self) -> &'static str {
         match self.reason {
             Reason::AttemptLimit if self.attempts == 0 => "no attempts configured",
             Reason::AttemptLimit => "attempt limit reached",
             Reason::Deferred | Reason::BudgetExhausted => "retry budget exhausted",
-            Reason::NotRetryable => "request failed, and a retry would not help",
-            Reason::NotRepeatable => "request failed, and is not safe to send again",
+            Reason::NotRetryable => "request is not retryable",
+            Reason::NotRepeatable => "request is not safe to repeat",
             Reason::InvalidContent => "response content is invalid",
             Reason::QueueFull => "too many calls are waiting for this host",
             Reason::Aborted => "request was aborted",

@@ -2,14 +2,12 @@
 
 use super::{Outcome, Reason};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Resume {
     /// It is done: yield nothing.
     Skip,
-    /// It may have had its effect: yield the recorded outcome, and send nothing.
-    Replay,
-    /// Its time has not come: yield it as deferred, and send nothing.
-    Defer,
+    /// It may have had its effect, or its time has not come: send nothing.
+    Yield(Outcome),
     Send,
 }
 
@@ -17,9 +15,15 @@ pub fn resume(recorded: &Outcome) -> Resume {
     match (recorded.reason, recorded.eligible_in_ms) {
         (Reason::Ok, _) => Resume::Skip,
         // The second is an unrepeatable request whose deadline passed in flight.
-        (Reason::NotRepeatable, _) | (Reason::BudgetExhausted, None) => Resume::Replay,
+        (Reason::NotRepeatable, _) | (Reason::BudgetExhausted, None) => Resume::Yield(*recorded),
         (Reason::NotRetryable, _) if matches!(recorded.status, Some(404 | 410)) => Resume::Skip,
-        (_, Some(wait)) if wait > 0.0 => Resume::Defer,
+        (_, Some(wait)) if wait > 0.0 => Resume::Yield(Outcome {
+            reason: Reason::Deferred,
+            attempts: 0,
+            elapsed_ms: 0.0,
+            waited_ms: 0.0,
+            ..*recorded
+        }),
         _ => Resume::Send,
     }
 }
@@ -31,17 +35,17 @@ mod tests {
     #[test]
     fn only_settled_items_are_skipped_and_only_safe_ones_are_sent() {
         for (reason, status, eligible_in_ms, expected) in [
-            (Reason::Ok, Some(200), None, Resume::Skip),
-            (Reason::NotRetryable, Some(404), None, Resume::Skip),
-            (Reason::NotRetryable, Some(410), None, Resume::Skip),
-            (Reason::NotRetryable, Some(401), None, Resume::Send),
-            (Reason::InvalidContent, Some(200), None, Resume::Send),
-            (Reason::NotRepeatable, Some(503), None, Resume::Replay),
-            (Reason::BudgetExhausted, None, None, Resume::Replay),
-            (Reason::BudgetExhausted, None, Some(-1.0), Resume::Send),
-            (Reason::Deferred, Some(429), Some(1.0), Resume::Defer),
-            (Reason::Deferred, Some(429), Some(0.0), Resume::Send),
-            (Reason::AttemptLimit, Some(404), Some(-1.0), Resume::Send),
+            (Reason::Ok, Some(200), None, "skip"),
+            (Reason::NotRetryable, Some(404), None, "skip"),
+            (Reason::NotRetryable, Some(410), None, "skip"),
+            (Reason::NotRetryable, Some(401), None, "send"),
+            (Reason::InvalidContent, Some(200), None, "send"),
+            (Reason::NotRepeatable, Some(503), None, "not-repeatable"),
+            (Reason::BudgetExhausted, None, None, "budget-exhausted"),
+            (Reason::BudgetExhausted, None, Some(-1.0), "send"),
+            (Reason::AttemptLimit, Some(429), Some(1.0), "deferred"),
+            (Reason::Deferred, Some(429), Some(0.0), "send"),
+            (Reason::AttemptLimit, Some(404), Some(-1.0), "send"),
         ] {
             let recorded = Outcome {
                 reason,
@@ -52,7 +56,12 @@ mod tests {
                 waited_ms: 0.0,
                 eligible_in_ms,
             };
-            assert_eq!(resume(&recorded), expected, "{recorded:?}");
+            let action = match resume(&recorded) {
+                Resume::Skip => "skip",
+                Resume::Send => "send",
+                Resume::Yield(outcome) => outcome.reason.name(),
+            };
+            assert_eq!(action, expected, "{recorded:?}");
         }
     }
 }

@@ -1,0 +1,129 @@
+// An attempt's controller, and the body that outlives the attempt: releasing it, or keeping it under the deadline.
+
+import { isolatesRequests } from '#module';
+import { type Listener, listen, unlisten } from './signals.ts';
+import type { Task } from './task.ts';
+import { isObject } from './values.ts';
+
+/** A web stream or a Node stream. */
+interface Body {
+  cancel?(): unknown;
+  destroy?(): unknown;
+  on?(event: string, listener: () => void): unknown;
+}
+
+/** A longer `setTimeout` fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function newController(): AbortController {
+  return new AbortController();
+}
+
+export function abortAttempt(controller: AbortController, reason: unknown): void {
+  controller.abort(reason);
+}
+
+export function timeoutError(): DOMException {
+  return new DOMException('The operation was aborted due to timeout', 'TimeoutError');
+}
+
+/** Keeps the caller's signals and a time limit on a body that the caller is about to read. */
+export function guardResponse(task: Task, response: unknown, controller: AbortController, ms: number): void {
+  const body = bodyOf(response);
+  if (body) new BodyGuard(task, body, controller, ms);
+}
+
+/** Lets go of a body without waiting. One that will not go, being locked or cloned, is aborted after `ms`. */
+export function discardResponse(task: Task, response: unknown, controller: AbortController, ms: number): void {
+  const body = bodyOf(response);
+  if (!body) return;
+  const guard = new BodyGuard(task, body, controller, ms);
+  void releaseBody(response).then((released) => released && guard.end());
+}
+
+export async function releaseBody(response: unknown): Promise<boolean> {
+  const body = bodyOf(response);
+  try {
+    if (body?.cancel) await body.cancel();
+    else {
+      // A Node stream with no listener for its error would end the process.
+      body?.on?.('error', () => {});
+      body?.destroy?.();
+    }
+    return true;
+  } catch {
+    // A stream that has already failed holds nothing.
+    return (body as ReadableStream).locked !== true;
+  }
+}
+
+/** fetch, undici and node-fetch have `body`, axios has `data`, and node:http's response is the stream itself. */
+function bodyOf(response: unknown): Body | undefined {
+  try {
+    const { body, data } = response as { body?: unknown; data?: unknown };
+    if (isStream(body)) return body;
+    if (isStream(data)) return data;
+    return body === undefined && isStream(response) ? response : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function isStream(value: unknown): value is Body {
+  return isObject(value) && typeof ((value as Body).cancel ?? (value as Body).destroy) === 'function';
+}
+
+const controllerOf = new WeakMap<Body, AbortController>();
+let forgottenBodies: FinalizationRegistry<BodyGuard> | undefined;
+
+/**
+ * Nothing says when a body has been read, so a guard ends when its time is up or its body is collected. It does not
+ * keep the process alive.
+ */
+class BodyGuard implements Listener {
+  readonly #signals: AbortSignal[];
+  #held: { controller: AbortController | WeakRef<AbortController>; request: unknown } | undefined;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(task: Task, body: Body, controller: AbortController, ms: number) {
+    this.#signals = task.signals;
+    const timed = ms !== Infinity;
+    if (!timed && this.#signals.length === 0) return;
+    this.#held = { controller, request: task.request };
+    // A Worker's timers end with its request, and no finalizer may touch them.
+    if (!isolatesRequests) {
+      forgottenBodies ??= new FinalizationRegistry((guard) => guard.end());
+      forgottenBodies.register(body, this);
+      // The controller may lead to the body, and with no timer to end this guard both would stay for good.
+      if (!timed) {
+        controllerOf.set(body, controller);
+        this.#held.controller = new WeakRef(controller);
+      }
+    }
+    if (timed) this.#arm(ms);
+    for (const signal of this.#signals) if (this.#held) listen(signal, this);
+  }
+
+  abort(reason: unknown): void {
+    const controller = this.#held?.controller;
+    this.end();
+    (controller && 'deref' in controller ? controller.deref() : controller)?.abort(reason);
+  }
+
+  end(): void {
+    clearTimeout(this.#timer);
+    this.#held = this.#timer = undefined;
+    for (const signal of this.#signals) unlisten(signal, this);
+  }
+
+  #arm(ms: number): void {
+    const rest = ms - LONGEST_TIMER_MS;
+    const timer = setTimeout(
+      () => (rest > 0 ? this.#arm(rest) : this.abort(timeoutError())),
+      Math.max(0, Math.min(Math.ceil(ms), LONGEST_TIMER_MS)),
+    );
+    this.#timer = timer;
+    if (typeof timer === 'object') timer.unref?.();
+    else (globalThis as { Deno?: { unrefTimer(id: number): void } }).Deno?.unrefTimer(timer);
+  }
+}

@@ -1,0 +1,180 @@
+// A client's request, taken apart once so that every attempt sends the same bytes.
+
+import { causesOf } from './responses.ts';
+import { isObject } from './values.ts';
+
+type Init = RequestInit & Record<string, unknown>;
+type Part = string | Uint8Array | Blob;
+
+/** What a Request carries besides its URL, method, headers, body and signal. */
+const REQUEST_FIELDS = [
+  'cache',
+  'cf',
+  'credentials',
+  'integrity',
+  'keepalive',
+  'mode',
+  'redirect',
+  'referrer',
+  'referrerPolicy',
+];
+
+/** Bytes enter the wasm in pieces, because its memory never shrinks. */
+const CHUNK_BYTES = 65536;
+
+export function prepareRequest(input: unknown, init: Init | null | undefined): Outgoing {
+  return new Outgoing(input, init ?? {});
+}
+
+class Outgoing {
+  readonly url: string;
+  readonly method: string;
+  readonly headers: Headers | undefined;
+  readonly signal: unknown;
+  readonly request: Request | undefined;
+  /** Which part could not be understood. The runtime's own error would quote it. */
+  readonly malformed: 'url' | 'headers' | undefined;
+  readonly isStream: boolean;
+  readonly #parsed: URL | undefined;
+  readonly #init: Init;
+  #parts: Part[] = [];
+  #chunks: AsyncGenerator<Uint8Array, undefined> | undefined;
+
+  constructor(input: unknown, init: Init) {
+    const request = isObject(input) && 'url' in input && 'arrayBuffer' in input ? (input as Request) : undefined;
+    const { retry: _retry, read: _read, acceptStatuses: _accept, maxBodyBytes: _max, ...passed } = init;
+    for (const field of request ? REQUEST_FIELDS : []) {
+      const value = request?.[field as keyof Request];
+      // Only a browser may make a navigation.
+      if (passed[field] === undefined && value && value !== 'navigate') passed[field] = value;
+    }
+    this.request = request;
+    this.#init = passed;
+    this.signal = init.signal === undefined ? request?.signal : init.signal;
+    passed.method = String(init.method ?? request?.method ?? 'GET');
+    this.method = passed.method.toUpperCase();
+    this.isStream = isObject(init.body) && ('getReader' in init.body || Symbol.asyncIterator in init.body);
+
+    const given = request?.url ?? (input instanceof URL ? input.href : input);
+    this.url = typeof given === 'string' ? given : '';
+    try {
+      this.#parsed = new URL(
+        this.url,
+        this.url ? (globalThis.document?.baseURI ?? globalThis.location?.href) : undefined,
+      );
+      this.url = this.#parsed.href;
+      this.headers = new Headers(init.headers ?? request?.headers);
+    } catch {
+      this.malformed = this.#parsed ? 'headers' : 'url';
+    }
+  }
+
+  get origin(): string | undefined {
+    const url = this.#parsed;
+    return url && (url.host ? `${url.protocol}//${url.host}` : url.protocol);
+  }
+
+  /** The URL without its secrets. The path of a `data:` URL is its body. */
+  get safeUrl(): string | null {
+    return this.#parsed ? this.origin + (this.#parsed.host ? this.#parsed.pathname : '') : null;
+  }
+
+  get hasBytes(): boolean {
+    return this.#parts.length > 0;
+  }
+
+  hasHeader(name: string): boolean {
+    return this.headers?.has(name) === true;
+  }
+
+  setHeader(name: string, value: string): void {
+    this.headers?.set(name, value);
+  }
+
+  setRandomHeader(name: string): void {
+    // Pages on plain HTTP have no randomUUID.
+    const digit = (): number => (crypto.getRandomValues(new Uint8Array(1))[0] as number) & 15;
+    const byHand = (): string =>
+      'xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx'.replace(/[xy]/g, (mark) =>
+        (mark === 'x' ? digit() : 8 | (digit() & 3)).toString(16),
+      );
+    this.setHeader(name, crypto.randomUUID?.() ?? byHand());
+  }
+
+  /** Fixes the body's bytes, so that later changes by the caller reach no attempt. */
+  freezeBody(): Promise<void> | undefined {
+    const body: unknown = this.#init.body;
+    if (this.isStream) return undefined;
+    if (body == null) return this.request && this.request.body !== null ? this.#freezeRequest(this.request) : undefined;
+    const tag = (body as { [Symbol.toStringTag]?: string })[Symbol.toStringTag];
+    if (tag === 'FormData') return this.#freezeForm(body as FormData);
+    if (tag === 'Blob' || tag === 'File') this.#parts = [body as Blob];
+    else if (tag === 'ArrayBuffer') this.#useBytes(new Uint8Array(body as ArrayBuffer).slice());
+    else if (ArrayBuffer.isView(body))
+      this.#useBytes(new Uint8Array(body.buffer, body.byteOffset, body.byteLength).slice());
+    else {
+      const text = String(body);
+      this.#init.body = tag === 'URLSearchParams' ? new URLSearchParams(text) : text;
+      this.#parts = [text];
+    }
+    return undefined;
+  }
+
+  /** The next piece of what identifies the body, or `undefined` after the last. */
+  async nextChunk(): Promise<Uint8Array | undefined> {
+    this.#chunks ??= chunksOf(this.#parts);
+    return (await this.#chunks.next()).value;
+  }
+
+  send(transport: typeof fetch | undefined, signal: AbortSignal): Promise<Response> {
+    const init: Init = { ...this.#init, headers: new Headers(this.headers), signal };
+    if (this.isStream) init.duplex ??= 'half';
+    return (transport ?? fetch)(this.url, init);
+  }
+
+  /** Whether the error names another server, which means that this one has answered, with a redirect. */
+  failedElsewhere(error: unknown): boolean {
+    const url = this.#parsed;
+    const port = Number(url?.port || (url?.protocol === 'https:' ? 443 : 80));
+    return causesOf(error).some(
+      (link) => (link.port && link.port !== port) || (link.hostname && link.hostname !== url?.hostname),
+    );
+  }
+
+  #useBytes(bytes: Uint8Array<ArrayBuffer>): void {
+    this.#init.body = bytes;
+    this.#parts = [bytes];
+  }
+
+  async #freezeRequest(request: Request): Promise<void> {
+    const bytes = new Uint8Array(await request.arrayBuffer());
+    // Firefox has no `body` to say beforehand that there is none.
+    if (bytes.length > 0) this.#useBytes(bytes);
+  }
+
+  /** Each encoding of a form draws a new boundary, so it is encoded once, and identified by its fields. */
+  async #freezeForm(form: FormData): Promise<void> {
+    for (const [name, value] of form) {
+      const head = typeof value === 'string' ? [name, value] : [name, value.name, value.type, value.size];
+      this.#parts.push(JSON.stringify(head), typeof value === 'string' ? '' : value);
+    }
+    const encoded = new Response(form);
+    if (!this.hasHeader('content-type')) this.setHeader('content-type', encoded.headers.get('content-type') ?? '');
+    this.#init.body = new Uint8Array(await encoded.arrayBuffer());
+  }
+}
+
+async function* chunksOf(parts: Part[]): AsyncGenerator<Uint8Array, undefined> {
+  for (const part of parts) {
+    if (typeof part === 'string') yield* pieces(new TextEncoder().encode(part));
+    else if (ArrayBuffer.isView(part)) yield* pieces(part);
+    else {
+      const reader = part.stream().getReader();
+      for (let read = await reader.read(); !read.done; read = await reader.read()) yield* pieces(read.value);
+    }
+  }
+}
+
+function* pieces(bytes: Uint8Array): Generator<Uint8Array> {
+  for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield bytes.subarray(at, at + CHUNK_BYTES);
+}

@@ -1,0 +1,157 @@
+// Reading a body for `request`: counting its bytes, and telling a broken connection from a refused record.
+
+type Read = 'text' | 'json' | 'bytes' | ((response: Response) => unknown);
+
+/** What happened, with the value or the error. The core decides what that means. */
+interface Reading {
+  kind: 'value' | 'broken' | 'too-large' | 'not-json' | 'refused';
+  value?: unknown;
+}
+
+export async function readRecord(response: Response, read: Read = 'text', maxBytes: number): Promise<Reading> {
+  const body = new CountedBody(response, maxBytes);
+  let reading: Reading;
+  try {
+    reading =
+      typeof read === 'function' ? { kind: 'value', value: await read(body.asResponse()) } : await readAs(read, body);
+  } catch (error) {
+    reading = { kind: 'refused', value: error };
+  }
+  body.release();
+  // A `read` that caught the stream's error has still seen only part of a record.
+  return body.fault ?? reading;
+}
+
+async function readAs(format: Read, body: CountedBody): Promise<Reading> {
+  const bytes = await body.whole();
+  if (format === 'bytes') return { kind: 'value', value: bytes };
+  const text = decodeText(bytes, format === 'text' ? body.contentType : null);
+  if (format === 'text') return { kind: 'value', value: text };
+  try {
+    return { kind: 'value', value: text === '' ? null : JSON.parse(text) };
+  } catch {
+    return { kind: 'not-json' };
+  }
+}
+
+let utf8: TextDecoder | undefined;
+
+/** Read as UTF-8, a page in another charset would lose its letters without a sign. */
+function decodeText(bytes: Uint8Array, contentType: string | null): string {
+  const charset = contentType?.match(/;\s*charset="?(?!utf-?8)([\w-]+)/i)?.[1];
+  try {
+    if (charset) return new TextDecoder(charset).decode(bytes);
+  } catch {
+    // The runtime does not know that charset.
+  }
+  utf8 ??= new TextDecoder();
+  return utf8.decode(bytes);
+}
+
+interface Source {
+  read(): Promise<{ done?: boolean | undefined; value?: Uint8Array | undefined }>;
+  cancel(): Promise<unknown> | undefined;
+}
+
+class CountedBody {
+  fault: Reading | undefined;
+  readonly #response: Response;
+  readonly #maxBytes: number;
+  #source: Source | undefined;
+  #bytes = 0;
+  #ended = false;
+
+  constructor(response: Response, maxBytes: number) {
+    this.#response = response;
+    this.#maxBytes = maxBytes;
+  }
+
+  get contentType(): string | null {
+    return this.#response.headers.get('content-type');
+  }
+
+  async whole(): Promise<Uint8Array> {
+    const chunks: Uint8Array[] = [];
+    for (let chunk = await this.#next(); chunk; chunk = await this.#next()) chunks.push(chunk);
+    const whole = new Uint8Array(this.#bytes);
+    let at = 0;
+    for (const chunk of chunks) {
+      whole.set(chunk, at);
+      at += chunk.length;
+    }
+    return whole;
+  }
+
+  /** The same response, with a body that is counted as it is read. */
+  asResponse(): Response {
+    const original = this.#response;
+    if (!original.body || [204, 205, 304].includes(original.status)) return original;
+    const pull = async (stream: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
+      const chunk = await this.#next();
+      if (chunk) stream.enqueue(chunk);
+      else stream.close();
+    };
+    const body = new ReadableStream({ pull, cancel: () => this.release() }, { highWaterMark: 0 });
+    const { status, statusText, headers, url, redirected } = original;
+    const counted = new Response(body, { status, statusText, headers });
+    return Object.defineProperties(counted, {
+      url: { value: url },
+      redirected: { value: redirected },
+      json: { value: async () => parseQuietly(await counted.text()) },
+    });
+  }
+
+  release(): void {
+    if (this.#ended) return;
+    this.#ended = true;
+    try {
+      this.#open()
+        ?.cancel()
+        ?.catch(() => {});
+    } catch {
+      // The body is locked, so whoever holds it will finish it.
+    }
+  }
+
+  #open(): Source | undefined {
+    const body = this.#response.body as ReadableStream<Uint8Array> | NodeStream | null;
+    if (!body) return undefined;
+    this.#source ??= 'getReader' in body ? body.getReader() : nodeSource(body);
+    return this.#source;
+  }
+
+  async #next(): Promise<Uint8Array | undefined> {
+    let chunk: Uint8Array | undefined;
+    try {
+      chunk = (await this.#open()?.read())?.value;
+    } catch (error) {
+      if (!this.#ended) this.fault ??= { kind: 'broken', value: error };
+      throw error;
+    }
+    this.#ended ||= chunk === undefined;
+    this.#bytes += chunk?.length ?? 0;
+    if (this.#bytes <= this.#maxBytes) return chunk;
+    this.fault ??= { kind: 'too-large' };
+    this.release();
+    throw new RangeError('The body is larger than maxBodyBytes');
+  }
+}
+
+/** node-fetch's body. */
+interface NodeStream extends AsyncIterable<Uint8Array> {
+  destroy(): unknown;
+}
+
+function nodeSource(stream: NodeStream): Source {
+  const chunks = stream[Symbol.asyncIterator]();
+  return { read: () => chunks.next(), cancel: () => void stream.destroy() };
+}
+
+/** The runtime's own SyntaxError quotes the body. */
+function parseQuietly(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new SyntaxError('The body is not valid JSON');
+  }
+}

@@ -1,0 +1,36 @@
+// One abort listener for each caller's signal, however many calls share it.
+
+export interface Listener {
+  abort(reason: unknown): void;
+}
+
+const listenersOf = new WeakMap<AbortSignal, Set<Listener>>();
+
+export function listen(signal: AbortSignal, listener: Listener): void {
+  if (signal.aborted) {
+    listener.abort(reasonOf(signal));
+    return;
+  }
+  let listeners = listenersOf.get(signal);
+  if (!listeners) {
+    listeners = new Set();
+    listenersOf.set(signal, listeners);
+  }
+  if (listeners.size === 0) signal.addEventListener('abort', onAbort);
+  listeners.add(listener);
+}
+
+export function unlisten(signal: AbortSignal, listener: Listener): void {
+  const listeners = listenersOf.get(signal);
+  if (listeners?.delete(listener) && listeners.size === 0) signal.removeEventListener('abort', onAbort);
+}
+
+function onAbort(event: Event): void {
+  const signal = event.target as AbortSignal;
+  for (const listener of listenersOf.get(signal) ?? []) listener.abort(reasonOf(signal));
+}
+
+/** Polyfills of AbortSignal predate `reason`. */
+function reasonOf(signal: AbortSignal): unknown {
+  return signal.reason === undefined ? new DOMException('This operation was aborted', 'AbortError') : signal.reason;
+}

@@ -1,0 +1,107 @@
+// Plain JavaScript values, clocks and calls, for the core.
+
+import { ContentError, RetryError } from '../errors.ts';
+import type { Outcome } from '../types/index.d.ts';
+
+type Fields = Record<string, unknown>;
+
+/** Property names cross into the wasm as numbers, since decoding a string costs more than the lookup. */
+let keys: string[] = [];
+
+export function learnKeys(names: string): void {
+  keys = names.split(' ');
+}
+
+export function getKey(target: Fields | null | undefined, key: number): unknown {
+  return target?.[keys[key] as string];
+}
+
+export function setKey(target: Fields, key: number, value: unknown): void {
+  target[keys[key] as string] = value;
+}
+
+export function newObject(): Fields {
+  return {};
+}
+
+export function setField(target: Fields, name: string, value: unknown): void {
+  target[name] = value;
+}
+
+export function fieldNames(target: Fields): string {
+  return Object.keys(target).join('\n');
+}
+
+export function isObject(value: unknown): value is object {
+  return typeof value === 'object' && value !== null;
+}
+
+export function isArray(value: unknown): boolean {
+  return Array.isArray(value);
+}
+
+export function getIndex(list: unknown[], index: number): unknown {
+  return list[index];
+}
+
+export function same(value: unknown): unknown {
+  return value;
+}
+
+export function newMap(): Map<unknown, number> {
+  return new Map();
+}
+
+export function invoke(callback: (argument: unknown) => unknown, argument: unknown): unknown {
+  return callback(argument);
+}
+
+export function invokeBare(callback: () => unknown): unknown {
+  return callback();
+}
+
+export function invokeMethod(target: Fields, key: number, first: unknown, second: unknown): unknown {
+  const method = getKey(target, key) as (...args: unknown[]) => unknown;
+  return second === undefined ? method.call(target, first) : method.call(target, first, second);
+}
+
+/** Calls a listener whose failure, now or later, must not touch the call. */
+export function notify(listener: (event: unknown) => unknown, event: unknown): void {
+  try {
+    const returned = listener(event);
+    if (returned instanceof Promise) returned.catch(report);
+  } catch (error) {
+    report(error);
+  }
+}
+
+function report(error: unknown): void {
+  // Deno's reportError ends the process, and the call's result with it.
+  if (typeof reportError === 'function' && !('Deno' in globalThis)) reportError(error);
+  else console.error(error);
+}
+
+// The clocks are looked up at each call, so that fake timers can replace them.
+export function monotonicNow(): number {
+  return performance.now();
+}
+
+export function wallNow(): number {
+  return Date.now();
+}
+
+export function random(): number {
+  return Math.random();
+}
+
+export function optionError(message: string, outOfRange: boolean): Error {
+  return outOfRange ? new RangeError(message) : new TypeError(message);
+}
+
+export function retryError(message: string, outcome: Outcome, cause: unknown): Error {
+  return new RetryError(message, outcome, cause);
+}
+
+export function contentError(message: string): Error {
+  return new ContentError(message);
+}

@@ -1,0 +1,194 @@
+import type { CollectItem, CollectOptions, CollectResult } from './collect.js';
+import type { ResetUnit } from './headers.js';
+import type { Outcome } from './outcome.js';
+import type { DoneEvent, RetryEvent, RetryPolicy } from './retry.js';
+import type { Store, StoreErrorEvent } from './store.js';
+
+export type ClientEvent = RetryEvent | DoneEvent | StoreErrorEvent;
+
+export interface HostLimits {
+  /**
+   * The most requests in flight. A slot ends at the headers for `fetch`, and after `read` for `request`.
+   * @default 8
+   */
+  concurrency?: number | undefined;
+  /**
+   * A ceiling that always holds, shared by all clients on one store.
+   * @default Infinity
+   */
+  requestsPerSecond?: number | undefined;
+  /**
+   * The most calls waiting for the host. One more is refused at once with `queue-full`.
+   * @default 10000
+   */
+  maxQueue?: number | undefined;
+  /**
+   * Whether to learn a pace from the host's answers. A pause holds either way.
+   * @default true
+   */
+  adaptive?: boolean | undefined;
+  /** @default 'auto' */
+  resetUnit?: ResetUnit | undefined;
+}
+
+/** What can be set for a whole client, and for one call through `init.retry`. */
+export interface CallPolicy extends RetryPolicy {
+  /** Hears of each retry, each end and each store error. If it throws, that is reported and the result stands. */
+  onEvent?: ((event: ClientEvent) => void) | undefined;
+  /**
+   * Runs after the wait for the host, holding a slot. It may change `headers`, to refresh a token or to sign, and
+   * the changes last for the rest of the call. `attempt` counts from 1.
+   */
+  beforeAttempt?: ((next: { headers: Headers; attempt: number; lastStatus: number | null }) => unknown) | undefined;
+  /**
+   * Gives each POST or PATCH one UUID as its `Idempotency-Key`, which makes it safe to repeat. A key of your own
+   * goes in that header.
+   * @default false
+   */
+  idempotencyKey?: boolean | undefined;
+  /**
+   * Overrides the rule of what is safe to repeat, as for a GraphQL read sent by POST. A stream is still sent once.
+   * @default true for GET, HEAD, OPTIONS, PUT, DELETE and any request with an Idempotency-Key
+   */
+  repeatable?: boolean | undefined;
+}
+
+export interface ClientOptions extends CallPolicy {
+  /**
+   * The transport. Unknown `init` fields, such as `dispatcher` and `cf`, pass through to it.
+   * @default the global fetch, looked up at each call
+   */
+  fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
+  /** Sent unless the request has its own. */
+  userAgent?: string | undefined;
+  /** The limits of every host, or a function of the host key that gives them. */
+  perHost?: HostLimits | ((hostKey: string) => HostLimits | undefined) | undefined;
+  /**
+   * What shares a limit. The key may hold a token, so stores and `stats()` see only its hash.
+   * @default the URL's origin, unhashed
+   */
+  hostKey?: ((request: { url: string; method: string; headers: Headers }) => string) | undefined;
+  /** Shares each host's pause, pace, quota and outage state with other processes. */
+  store?: Store | undefined;
+}
+
+export interface CallOptions extends CallPolicy {
+  /**
+   * A stable name for the operation, copied to its events and outcome.
+   * @default a 128-bit hash of the method, full URL and body
+   */
+  id?: string | null | undefined;
+}
+
+export type FetchInit = RequestInit & {
+  /** Options for this call, laid over the client's. */
+  retry?: CallOptions | undefined;
+};
+
+/** How to turn a response into a record. A function gets the streaming response, and must be done with it when it returns. */
+export type Read = 'text' | 'json' | 'bytes' | ((response: Response) => unknown);
+
+/** The record that a `Read` gives. */
+export type ValueOf<R extends Read> = R extends 'text'
+  ? string
+  : R extends 'bytes'
+    ? Uint8Array
+    : R extends (response: Response) => infer Value
+      ? Awaited<Value>
+      : unknown;
+
+export type RequestOptions<R extends Read = Read> = FetchInit & {
+  /**
+   * Runs inside the attempt, so a body that breaks off is retried. `'text'` honours the response's charset, and
+   * `'json'` gives `null` for an empty body.
+   * @default 'text'
+   */
+  read?: R | undefined;
+  /**
+   * Statuses besides 2xx that are read and count as ok, such as 304.
+   * @default []
+   */
+  acceptStatuses?: readonly number[] | undefined;
+  /**
+   * The most bytes to read, after decompression. More is `invalid-content`.
+   * @default 67108864 (64 MiB)
+   */
+  maxBodyBytes?: number | undefined;
+};
+
+export type Result<Value> =
+  | { ok: true; value: Value; error?: undefined; outcome: Outcome }
+  | { ok: false; value?: undefined; error: unknown; outcome: Outcome };
+
+export interface HostStats {
+  operations: number;
+  attempts: number;
+  /** Operations whose outcome was `ok`. */
+  results: number;
+  inFlight: number;
+  queued: number;
+  /** The present pace; `Infinity` while there is none. */
+  requestsPerSecond: number;
+  /** Epoch milliseconds. */
+  pausedUntil: number | null;
+}
+
+export interface ClientStats {
+  operations: number;
+  attempts: number;
+  /** Operations whose outcome was `ok`. */
+  results: number;
+  /** Items that a journal had as done. */
+  skipped: number;
+  /** The hosts in memory. Past a few thousand, idle ones are forgotten; the totals keep their counts. */
+  hosts: Record<string, HostStats>;
+}
+
+/** Every method works detached from its client. */
+export interface Client {
+  /**
+   * `fetch`, with retries and a memory of each host.
+   * @throws {RetryError} when it stops without a response to return.
+   * @throws a `TimeoutError` when the deadline passes in flight, or the reason of an abort.
+   */
+  fetch(input: string | URL | Request, init?: FetchInit): Promise<Response>;
+  /** Fetches and reads one record. It rejects only on a bad option or the caller's abort. */
+  request<R extends Read = 'text'>(
+    input: string | URL | Request,
+    options?: RequestOptions<R>,
+  ): Promise<Result<ValueOf<R>>>;
+  /** Yields one result for each item, as they finish. `break` or an abort cancels what is in flight. */
+  collect<Item extends CollectItem, R extends Read = 'text'>(
+    items: Iterable<Item> | AsyncIterable<Item>,
+    options?: CollectOptions<R>,
+  ): AsyncGenerator<CollectResult<Item, ValueOf<R>>, void, undefined>;
+  /**
+   * Changes options for the calls that start from now on. Host limits also apply to calls already waiting.
+   * `perHost` and `backoff` merge with their present values. `store` cannot change.
+   */
+  configure(options: Omit<ClientOptions, 'store'>): void;
+  stats(): ClientStats;
+}
+
+/**
+ * A client that paces itself for each host. It is safe at module scope in a Worker.
+ * @throws {TypeError | RangeError} for a bad or unknown option.
+ */
+export declare function createClient(options?: ClientOptions): Client;
+
+/** Thrown by a `read` function to refuse a record. */
+export declare class ContentError extends Error {
+  constructor(
+    message?: string,
+    options?: {
+      /**
+       * Whether fetching again could give a better record.
+       * @default false
+       */
+      retry?: boolean | undefined;
+      cause?: unknown;
+    },
+  );
+  readonly name: 'ContentError';
+  readonly retry: boolean;
+}

@@ -1,0 +1,6 @@
+export * from './client.js';
+export * from './collect.js';
+export * from './headers.js';
+export * from './outcome.js';
+export * from './retry.js';
+export * from './store.js';

@@ -1,0 +1,8 @@
+/** Base64 text or a compiled module, depending on the build. */
+declare module '*.wasm' {
+  const wasm: unknown;
+  export default wasm;
+}
+
+/** The version in package.json, filled in by the build. */
+declare const PACKAGE_VERSION: string;

@@ -1,0 +1,9 @@
+// workerd compiles no wasm at run time, so it gets the file that lies beside its entry as a module.
+
+import compiled from './forbear.wasm';
+
+export const isolatesRequests: boolean = true;
+
+export function wasmModule(): WebAssembly.Module {
+  return compiled as WebAssembly.Module;
+}

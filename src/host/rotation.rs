@@ -1,0 +1,235 @@
+//! Fair turns for the hosts of one collection: which item starts next, and who gets the next request slot.
+//!
+//! Each host has a lane. Whatever comes free goes to the lane that has least of it, so a host that hangs keeps its
+//! share and no more. Whether a host may be asked at all is for its `Host` to say.
+
+use crate::slab::Slab;
+use std::collections::VecDeque;
+
+/// How many items of a lane wait at their host for a first turn. Enough to keep it busy, and few enough that other
+/// calls to that host are not stuck behind a whole list.
+const APPROACHING_PER_LANE: u32 = 8;
+
+/// Choosing among this many lanes at the head of a line keeps a turn cheap with any number of hosts.
+const LANES_COMPARED: usize = 32;
+
+pub const DEFAULT_RUN_CONCURRENCY: u32 = 32;
+pub const DEFAULT_MAX_PENDING: u32 = 1000;
+
+struct Lane<Name> {
+    name: Name,
+    backlog: VecDeque<u32>,
+    /// Started, and yet to have a first turn.
+    approaching: u32,
+    running: u32,
+    in_flight: u32,
+    wanting_slot: VecDeque<u32>,
+}
+
+impl<Name> Lane<Name> {
+    fn can_start(&self) -> bool {
+        !self.backlog.is_empty() && self.approaching < APPROACHING_PER_LANE
+    }
+}
+
+pub struct Rotation<Name> {
+    concurrency: u32,
+    max_pending: u32,
+    lanes: Slab<Lane<Name>>,
+    /// Exactly the lanes that can start an item.
+    startable: VecDeque<u32>,
+    /// Exactly the lanes in which a task wants a slot.
+    hungry: VecDeque<u32>,
+    backlog: u32,
+    /// Running, or finished and not yet taken.
+    started: u32,
+    in_flight: u32,
+}
+
+impl<Name> Rotation<Name> {
+    pub fn new(concurrency: u32, max_pending: u32) -> Self {
+        let (lanes, startable, hungry) = Default::default();
+        Self { concurrency, max_pending, lanes, startable, hungry, backlog: 0, started: 0, in_flight: 0 }
+    }
+
+    pub fn wants_item(&self) -> bool {
+        self.backlog + self.started < self.max_pending
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.backlog + self.started == 0
+    }
+
+    pub fn open_lane(&mut self, name: Name) -> u32 {
+        let (backlog, wanting_slot) = Default::default();
+        self.lanes.insert(Lane { name, backlog, approaching: 0, running: 0, in_flight: 0, wanting_slot })
+    }
+
+    pub fn add(&mut self, lane: u32, item: u32) {
+        self.backlog += 1;
+        self.change(lane, &|lane| lane.backlog.push_back(item));
+    }
+
+    /// The next item to start, and its lane.
+    pub fn start_next(&mut self) -> Option<(u32, u32)> {
+        if self.started >= self.max_pending {
+            return None;
+        }
+        let key = take_least(&mut self.startable, &self.lanes, |lane| lane.running)?;
+        let lane = self.lanes.get_mut(key)?;
+        let item = lane.backlog.pop_front()?;
+        lane.approaching += 1;
+        lane.running += 1;
+        self.backlog -= 1;
+        self.started += 1;
+        if lane.can_start() {
+            self.startable.push_back(key);
+        }
+        Some((item, key))
+    }
+
+    /// A started item has had its first turn, or has ended without one.
+    pub fn arrive(&mut self, lane: u32) {
+        self.change(lane, &|lane| lane.approaching = lane.approaching.saturating_sub(1));
+    }
+
+    /// A started item has its result. If that closed its lane, gives the lane's name.
+    pub fn finish(&mut self, key: u32) -> Option<Name> {
+        let lane = self.lanes.get_mut(key)?;
+        lane.running = lane.running.saturating_sub(1);
+        if lane.running == 0 && lane.backlog.is_empty() { Some(self.lanes.remove(key)?.name) } else { None }
+    }
+
+    /// The consumer has taken a result.
+    pub fn release(&mut self) {
+        self.started = self.started.saturating_sub(1);
+    }
+
+    /// Grants a slot or puts the task in line for one. A retry goes first, since its budget is running.
+    pub fn ask_for_slot(&mut self, key: u32, task: u32, is_retry: bool) {
+        let Some(lane) = self.lanes.get_mut(key) else { return };
+        if self.in_flight < self.concurrency {
+            self.in_flight += 1;
+            lane.in_flight += 1;
+            return;
+        }
+        if lane.wanting_slot.is_empty() {
+            self.hungry.push_back(key);
+        }
+        if is_retry { lane.wanting_slot.push_front(task) } else { lane.wanting_slot.push_back(task) }
+    }
+
+    /// Whether a task that has asked for a slot has got it.
+    pub fn has_slot(&self, lane: u32, task: u32) -> bool {
+        self.lanes.get(lane).is_none_or(|lane| !lane.wanting_slot.contains(&task))
+    }
+
+    /// Gives back a slot, or a place in line for one. Returns the task that gets the slot.
+    pub fn give_back_slot(&mut self, key: u32, task: u32) -> Option<u32> {
+        let lane = self.lanes.get_mut(key)?;
+        if let Some(place) = lane.wanting_slot.iter().position(|waiting| *waiting == task) {
+            lane.wanting_slot.remove(place);
+            if lane.wanting_slot.is_empty() {
+                self.hungry.remove(self.hungry.iter().position(|hungry| *hungry == key)?);
+            }
+            return None;
+        }
+        lane.in_flight = lane.in_flight.saturating_sub(1);
+        let Some(key) = take_least(&mut self.hungry, &self.lanes, |lane| lane.in_flight) else {
+            self.in_flight = self.in_flight.saturating_sub(1);
+            return None;
+        };
+        let lane = self.lanes.get_mut(key)?;
+        lane.in_flight += 1;
+        if lane.wanting_slot.len() > 1 {
+            self.hungry.push_back(key);
+        }
+        lane.wanting_slot.pop_front()
+    }
+
+    fn change(&mut self, key: u32, change: &dyn Fn(&mut Lane<Name>)) {
+        let Some(lane) = self.lanes.get_mut(key) else { return };
+        let could_start = lane.can_start();
+        change(lane);
+        if lane.can_start() && !could_start {
+            self.startable.push_back(key);
+        }
+    }
+}
+
+/// Removes the lane with the least `load` from the head of a line; the first, among equals.
+fn take_least<Name>(line: &mut VecDeque<u32>, lanes: &Slab<Lane<Name>>, load: fn(&Lane<Name>) -> u32) -> Option<u32> {
+    let head = line.iter().take(LANES_COMPARED).enumerate();
+    let (place, _) = head.min_by_key(|(_, key)| lanes.get(**key).map(load))?;
+    line.remove(place)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with_lanes(concurrency: u32, max_pending: u32, lengths: &[u32]) -> Rotation<()> {
+        let mut rotation = Rotation::new(concurrency, max_pending);
+        for length in lengths {
+            let lane = rotation.open_lane(());
+            (0..*length).for_each(|item| rotation.add(lane, lane * 100 + item));
+        }
+        rotation
+    }
+
+    fn start_all(rotation: &mut Rotation<()>) -> Vec<u32> {
+        std::iter::from_fn(|| rotation.start_next()).map(|(item, _)| item).collect()
+    }
+
+    #[test]
+    fn hosts_take_turns_up_to_max_pending() {
+        let mut rotation = with_lanes(32, 6, &[5, 1, 5]);
+        assert_eq!(start_all(&mut rotation), [0, 100, 200, 1, 201, 2]);
+        assert!(!rotation.wants_item());
+    }
+
+    #[test]
+    fn room_goes_to_the_lane_with_least_running_once_the_result_is_taken() {
+        let mut rotation = with_lanes(32, 2, &[5, 5]);
+        assert_eq!(start_all(&mut rotation), [0, 100]);
+        rotation.arrive(1);
+        assert_eq!(rotation.finish(1), None);
+        assert_eq!(start_all(&mut rotation), [0; 0]);
+        rotation.release();
+        assert_eq!(start_all(&mut rotation), [101]);
+    }
+
+    #[test]
+    fn a_closed_host_keeps_only_a_few_items_waiting() {
+        let mut rotation = with_lanes(32, 1000, &[50]);
+        assert_eq!(start_all(&mut rotation).len(), APPROACHING_PER_LANE as usize);
+        rotation.arrive(0);
+        assert_eq!(start_all(&mut rotation), [APPROACHING_PER_LANE]);
+    }
+
+    #[test]
+    fn a_free_slot_goes_to_the_lane_with_least_in_flight_and_there_to_a_retry() {
+        let mut rotation = with_lanes(2, 1000, &[1, 1]);
+        for (lane, task, is_retry) in [(0, 1, false), (1, 2, false), (0, 3, false), (1, 4, false), (1, 5, true)] {
+            rotation.ask_for_slot(lane, task, is_retry);
+        }
+        assert!(rotation.has_slot(1, 2) && !rotation.has_slot(0, 3));
+        assert_eq!(rotation.give_back_slot(1, 2), Some(5));
+        assert_eq!(rotation.give_back_slot(1, 4), None, "a task that was only in line frees nothing");
+        assert_eq!(rotation.give_back_slot(1, 5), Some(3));
+        assert_eq!(rotation.give_back_slot(0, 3), None);
+        rotation.ask_for_slot(1, 6, false);
+        rotation.ask_for_slot(1, 7, false);
+        assert!(rotation.has_slot(1, 6) && !rotation.has_slot(1, 7));
+    }
+
+    #[test]
+    fn a_lane_closes_with_its_last_item() {
+        let mut rotation = with_lanes(1, 1, &[1]);
+        start_all(&mut rotation);
+        rotation.arrive(0);
+        assert!(rotation.finish(0).is_some() && !rotation.is_empty());
+        rotation.release();
+        assert!(rotation.is_empty() && rotation.wants_item());
+    }
+}

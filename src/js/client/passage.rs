@@ -1,0 +1,224 @@
+//! A client's part in one call: preparing the request, telling the host what happened, and shaping the result.
+
+use super::Shared;
+use super::hosts::{Counts, HostEntry};
+use super::options::ClientOnly;
+use super::run::Seat;
+use crate::js::attempt::{Attempt, Product};
+use crate::js::call::{Call, Delivery, Ending, Step};
+use crate::js::keys::Key;
+use crate::js::platform::{self, JsResult, NOTHING, flag, method, object, peek, text};
+use crate::js::records;
+use crate::retry::{Dialect, Fingerprint, Outcome, Reason, Repeat, Resume, Stop, needs_idempotency_key, resume};
+use std::cell::Cell;
+use std::rc::Rc;
+use wasm_bindgen::JsValue;
+
+/// A collect item that ends without a request of its own.
+enum Shortcut {
+    Skip,
+    FromJournal(Outcome),
+    /// The journal failed, which ends the whole run.
+    Fatal,
+}
+
+pub struct Passage {
+    client: Rc<Shared>,
+    /// The client's options as they were when the call began.
+    pub(super) options: JsValue,
+    pub(super) outgoing: JsValue,
+    pub(super) settings: ClientOnly,
+    pub(super) seat: Option<Seat>,
+    pub(super) host: Option<Rc<HostEntry>>,
+    /// When the call began, which is its rank at the host.
+    pub(super) since: f64,
+    shortcut: Option<Shortcut>,
+    counted: bool,
+}
+
+impl Passage {
+    pub(super) fn new(
+        client: Rc<Shared>,
+        options: JsValue,
+        outgoing: JsValue,
+        settings: ClientOnly,
+        seat: Option<Seat>,
+    ) -> Self {
+        Self { client, options, outgoing, settings, seat, host: None, since: 0.0, shortcut: None, counted: false }
+    }
+
+    pub fn wants_record(&self) -> bool {
+        self.settings.reading.is_some()
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        Dialect::Client(self.host.as_ref().map(|host| host.reset_unit.get()).unwrap_or_default())
+    }
+
+    pub fn closed_for(&self, now: f64) -> f64 {
+        self.host.as_ref().map_or(0.0, |host| host.with(|host| host.closed_for(now)).ceil())
+    }
+
+    /// Everything before the first attempt.
+    pub async fn prepare(&mut self, call: &mut Call) -> Step {
+        self.since = call.now;
+        call.label.method = peek(&self.outgoing, Key::Method);
+        call.label.url = peek(&self.outgoing, Key::SafeUrl);
+        if let Some(error) = self.seat.as_mut().and_then(|seat| seat.fault.take()) {
+            return Err(call.refuse(Delivery::Thrown(error)));
+        }
+        if let Some(part) = peek(&self.outgoing, Key::Malformed).as_string() {
+            let (code, detail) = match part.as_str() {
+                "url" => ("ERR_INVALID_URL", "the URL is not valid"),
+                _ => ("ERR_INVALID_HEADER", "a header's name or value is not valid"),
+            };
+            return Err(call.refuse(Delivery::RetryError { cause: records::cause("TypeError", Some(code)), detail }));
+        }
+        call.await_hook(method(&self.outgoing, Key::FreezeBody, NOTHING, NOTHING)).await?;
+        // Hashing a large body takes time, so a plain fetch puts it off until there is an error to name.
+        if self.wants_record() || call.hooks.on_event.is_some() {
+            self.identify(call).await?;
+        }
+        self.consult_journal(call).await?;
+        self.complete_headers(call)?;
+        self.host = Some(self.client.hosts.find(&self.options, &self.outgoing, call.now)?);
+        self.count_operation();
+        Ok(())
+    }
+
+    async fn identify(&self, call: &mut Call) -> Step {
+        if !call.label.id.is_null() {
+            return Ok(());
+        }
+        let mut fingerprint =
+            Fingerprint::of_request(&text(&self.outgoing, Key::Method), &text(&self.outgoing, Key::Url));
+        while flag(&self.outgoing, Key::HasBytes) {
+            let next = method(&self.outgoing, Key::NextChunk, NOTHING, NOTHING);
+            match call.settle(next, f64::INFINITY, false).await?.transpose()? {
+                Some(chunk) if chunk.is_object() => fingerprint.update(&platform::bytes_of(&chunk)),
+                _ => break,
+            }
+        }
+        call.label.id = fingerprint.finish().into();
+        Ok(())
+    }
+
+    async fn consult_journal(&mut self, call: &mut Call) -> Step {
+        let Some(seat) = &self.seat else { return Ok(()) };
+        if let Some(journal) = seat.journal() {
+            let lookup = method(&journal, Key::Get, &call.label.id, NOTHING);
+            let record = call.settle(lookup, f64::INFINITY, false).await?.transpose();
+            let record = record.inspect_err(|_| self.shortcut = Some(Shortcut::Fatal))?;
+            let recorded = record.and_then(|record| records::read_outcome(&record, call.wall_now()));
+            self.shortcut = recorded.and_then(|recorded| match resume(&recorded) {
+                Resume::Send => None,
+                Resume::Skip => Some(Shortcut::Skip),
+                Resume::Yield(outcome) => Some(Shortcut::FromJournal(outcome)),
+            });
+        }
+        call.operation.restart_budget(call.now);
+        if self.shortcut.is_some() { Err(Stop::for_good(Reason::Ok).into()) } else { Ok(()) }
+    }
+
+    fn complete_headers(&self, call: &mut Call) -> JsResult<()> {
+        let has = |name: &JsValue| method(&self.outgoing, Key::HasHeader, name, NOTHING).map(|has| has.is_truthy());
+        let user_agent = peek(&self.options, Key::UserAgent);
+        if user_agent.is_string() {
+            let name = "user-agent".into();
+            if !has(&name)? {
+                method(&self.outgoing, Key::SetHeader, &name, &user_agent)?;
+            }
+        }
+        let (verb, name) = (text(&self.outgoing, Key::Method), "idempotency-key".into());
+        let mut has_key = has(&name)?;
+        if self.settings.idempotency_key && !has_key && needs_idempotency_key(&verb) {
+            method(&self.outgoing, Key::SetRandomHeader, &name, NOTHING)?;
+            has_key = true;
+        }
+        let repeat = Repeat::of(&verb, has_key, flag(&self.outgoing, Key::IsStream), self.settings.repeatable);
+        call.operation.policy.set_repeat(repeat);
+        Ok(())
+    }
+
+    pub fn send(&self, signal: &JsValue) -> JsResult {
+        self.count(|counts| &counts.attempts);
+        method(&self.outgoing, Key::Send, &peek(&self.options, Key::Fetch), signal)
+    }
+
+    /// Everything between an attempt's headers and the decision on it.
+    pub async fn complete(&mut self, call: &mut Call, attempt: &mut Attempt) -> Step {
+        if let Some(slot) = &mut call.slot {
+            slot.report(&attempt.assessment, call.now);
+        }
+        if let Product::Error(error) = &attempt.product
+            && !attempt.assessment.maybe_sent
+        {
+            attempt.assessment.maybe_sent = method(&self.outgoing, Key::FailedElsewhere, error, NOTHING)?.is_truthy();
+        }
+        if let Some(reading) = &self.settings.reading {
+            reading.apply(call, attempt).await?;
+        }
+        self.give_back(call);
+        call.operation.record(&attempt.assessment);
+        self.share_news(call).await
+    }
+
+    pub async fn conclude(&mut self, call: &mut Call, mut ending: Ending) {
+        self.give_back(call);
+        let (result, outcome) = match self.shortcut.take() {
+            Some(Shortcut::Skip) => {
+                self.client.skipped.set(self.client.skipped.get() + 1.0);
+                return call.deliver(Ok(JsValue::UNDEFINED));
+            }
+            Some(Shortcut::Fatal) => return call.deliver(Err(ending.delivery.into_thrown())),
+            Some(Shortcut::FromJournal(outcome)) => {
+                self.count_operation();
+                let (result, outcome) = call.announce(&outcome, ending.delivery, true);
+                return call.deliver(Ok(collected(&result, &outcome, false)));
+            }
+            None => {
+                self.count_operation();
+                if ending.stop.reason == Reason::Ok {
+                    self.count(|counts| &counts.results);
+                }
+                ending.stop = ending.stop.not_before(self.closed_for(call.now));
+                if self.wants_record() || matches!(ending.delivery, Delivery::RetryError { .. }) {
+                    // Without an id the outcome is still worth having.
+                    self.identify(call).await.ok();
+                }
+                call.conclude(ending, self.wants_record())
+            }
+        };
+        call.deliver(if self.seat.is_some() {
+            Ok(collected(&result, &outcome, true))
+        } else if self.wants_record() && (result.is_ok() || !flag(&call.task.js, Key::Aborted)) {
+            Ok(as_result(&result, &outcome))
+        } else {
+            result
+        });
+    }
+
+    fn count_operation(&mut self) {
+        if !std::mem::replace(&mut self.counted, true) {
+            self.count(|counts| &counts.operations);
+        }
+    }
+
+    fn count(&self, counter: fn(&Counts) -> &Cell<f64>) {
+        for counts in self.host.iter().map(|host| &host.counts).chain([&self.client.counts]) {
+            counter(counts).set(counter(counts).get() + 1.0);
+        }
+    }
+}
+
+fn as_result(result: &JsResult, outcome: &JsValue) -> JsValue {
+    let field = match result {
+        Ok(value) => (Key::Value, value),
+        Err(error) => (Key::Error, error),
+    };
+    object(&[(Key::Ok, &result.is_ok().into()), field, (Key::Outcome, outcome)])
+}
+
+fn collected(result: &JsResult, outcome: &JsValue, is_new: bool) -> JsValue {
+    object(&[(Key::Result, &as_result(result, outcome)), (Key::IsNew, &is_new.into())])
+}

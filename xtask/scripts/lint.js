@@ -1,0 +1,19 @@
+// `npm run lint`: rustfmt, clippy, Biome and tsc. `npm run lint -- --write` also applies their safe fixes.
+
+import { join } from 'node:path';
+import { installDependencies } from './packages.js';
+import { root, run, useWasmRust } from './shell.js';
+
+const write = process.argv.includes('--write');
+const tools = join(root, 'js-tests', 'node_modules', '.bin');
+
+useWasmRust();
+installDependencies('js-tests');
+// tsc checks the source against the bindings that the build generates.
+run(process.execPath, ['xtask/scripts/build.js']);
+
+run('cargo', ['fmt', '--all', ...(write ? [] : ['--check'])]);
+run('cargo', ['clippy', '--quiet', '--locked', '--workspace', '--all-targets', '--', '-D', 'warnings']);
+run('cargo', ['clippy', '--quiet', '--locked', '--target', 'wasm32-unknown-unknown', '--', '-D', 'warnings']);
+run(join(tools, 'biome'), ['check', '--error-on-warnings', ...(write ? ['--write'] : [])]);
+run(join(tools, 'tsc'), []);
