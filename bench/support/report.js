@@ -1,0 +1,53 @@
+// Figures as Markdown, and their place in docs/benchmarks.md.
+
+import { readFileSync, writeFileSync } from 'node:fs';
+import { availableParallelism, cpus, machine, totalmem, type } from 'node:os';
+import { markdownTable } from 'markdown-table';
+
+const PAGE = new URL('../../docs/benchmarks.md', import.meta.url);
+
+/** @type {(heading: string[], rows: (string | number)[][]) => string} */
+export const table = (heading, rows) =>
+  markdownTable([heading, ...rows.map((row) => row.map(String))], { alignDelimiters: false });
+
+/** A target and whether it was met, for a table's cell. @type {(text: string, met: boolean) => string} */
+export const target = (text, met) => `${text}: ${met ? 'met' : '**missed**'}`;
+
+/** @type {(value: number, digits?: number) => string} */
+export const number = (value, digits = 0) =>
+  value.toLocaleString('en-US', {
+    minimumFractionDigits: digits,
+    maximumFractionDigits: digits,
+    signDisplay: 'negative',
+  });
+
+/** The middle value, or the greater of the middle two. @type {(values: number[]) => number} */
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/**
+ * The hardware and versions behind a section's figures.
+ * @param {string[]} [packages] npm packages of this folder
+ * @returns {string}
+ */
+export function conditions(packages = []) {
+  const versions = ['forbear', ...packages].map((name) => {
+    const manifest = new URL(`../node_modules/${name}/package.json`, import.meta.url);
+    return `${name} ${JSON.parse(readFileSync(manifest, 'utf8')).version}`;
+  });
+  const hardware = `${availableParallelism()} cores of ${cpus()[0].model.trim()}, ${number(totalmem() / 2 ** 30)} GiB`;
+  return `_${hardware}, ${type()} ${machine()}. Node ${process.versions.node}, ${versions.join(', ')}._`;
+}
+
+/**
+ * Replaces what stands between `<!-- NAME -->` and `<!-- /NAME -->`.
+ * @param {string} name
+ * @param {string} markdown
+ * @returns {void}
+ */
+export function writeSection(name, markdown) {
+  const page = readFileSync(PAGE, 'utf8');
+  const [open, close] = [`<!-- ${name} -->`, `<!-- /${name} -->`];
+  const [start, end] = [page.indexOf(open), page.indexOf(close)];
+  if (start < 0 || end < start) throw new Error(`docs/benchmarks.md needs ${open} and ${close}`);
+  writeFileSync(PAGE, `${page.slice(0, start)}${open}\n${markdown}\n${page.slice(end)}`);
+}
