@@ -16,7 +16,7 @@ export interface StoreReply {
   now: number;
 }
 
-/** Where clients share each host's state. A store keeps short texts and knows nothing of their meaning. */
+/** Where clients share each host's state. A store keeps short ASCII texts and knows nothing of their meaning. */
 export interface Store {
   /** Reads `key`, or with `write` compares and sets it, atomically and in one round trip. */
   exchange(key: string, write?: StoreWrite): Promise<StoreReply>;

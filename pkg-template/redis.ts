@@ -1,0 +1,100 @@
+import type * as Api from './types/redis.d.ts';
+import type { StoreReply, StoreWrite } from './types/store.d.ts';
+
+const KEY_PREFIX = 'forbear:';
+/** By now the caller has long gone on without the answer. */
+const OVERDUE_MS = 2000;
+/** A frozen server looks connected, so only its unanswered commands give it away. */
+const MOST_UNANSWERED = 64;
+
+// A key of another type and bytes outside ASCII are both read as a text that survives the way to the caller and back,
+// so that corrupt state can be compared and replaced like any other.
+const COMPARE_AND_SET = String.raw`
+local value = redis.pcall('GET', KEYS[1])
+if type(value) == 'table' then
+  if not string.find(value.err, 'WRONGTYPE') then return value end
+  value = 'WRONGTYPE'
+end
+value = value and string.gsub(value, '[\128-\255]', '?')
+local written = 0
+if ARGV[1] and value == (ARGV[3] or false) then
+  redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+  value, written = ARGV[1], 1
+end
+local time = redis.call('TIME')
+return {written, time[1], time[2], value or nil}`;
+
+interface NodeRedis {
+  isReady?: boolean;
+  eval(script: string, options: { keys: string[]; arguments: string[] }): Promise<unknown>;
+}
+
+interface IoRedis {
+  status: string;
+  eval(script: string, keyCount: number, ...keysAndArguments: string[]): Promise<unknown>;
+}
+
+export const redisStore: typeof Api.redisStore = (given) => {
+  if (typeof given?.eval !== 'function') throw new TypeError('redisStore needs a node-redis or ioredis client');
+  const client = given as NodeRedis | IoRedis;
+  const unanswered = new Set<{ sentAt: number }>();
+  let hasAnswered = false;
+
+  /** Both clients queue commands while they cannot send them, which is of use only during the first connection. */
+  function refuseToQueue(): void {
+    const [oldest] = unanswered;
+    const isOverdue = oldest !== undefined && performance.now() - oldest.sentAt > OVERDUE_MS;
+    if (!isConnected(client) && (hasAnswered || isOverdue)) throw failure('Redis is not connected', 'ENOTCONN');
+    if (isOverdue && unanswered.size >= MOST_UNANSWERED) throw failure('Redis is not answering', 'ETIMEDOUT');
+  }
+
+  return {
+    async exchange(key, write) {
+      refuseToQueue();
+      const command = { sentAt: performance.now() };
+      unanswered.add(command);
+      try {
+        const reply = await runScript(client, KEY_PREFIX + key, scriptArguments(write));
+        hasAnswered = true;
+        return readReply(reply);
+      } catch (error) {
+        throw withRedisCode(error);
+      } finally {
+        unanswered.delete(command);
+      }
+    },
+  };
+};
+
+function isConnected(client: NodeRedis | IoRedis): boolean {
+  return 'status' in client ? client.status === 'ready' : client.isReady !== false;
+}
+
+/** EVAL, not EVALSHA: the script is short, and a server that has just restarted then needs no second round trip. */
+function runScript(client: NodeRedis | IoRedis, key: string, args: string[]): Promise<unknown> {
+  return 'status' in client
+    ? client.eval(COMPARE_AND_SET, 1, key, ...args)
+    : client.eval(COMPARE_AND_SET, { keys: [key], arguments: args });
+}
+
+function scriptArguments(write: StoreWrite | undefined): string[] {
+  if (!write) return [];
+  return [write.value, String(write.ttlMs), ...(write.expected === null ? [] : [write.expected])];
+}
+
+/** A client may be set to give numbers as strings, or strings as buffers. */
+function readReply(reply: unknown): StoreReply {
+  if (!Array.isArray(reply)) throw failure('The Redis client gave an unexpected reply', 'EPROTO');
+  const [written, seconds, microseconds, value = null] = reply.map(String);
+  return { written: written === '1', value, now: Number(seconds) * 1000 + Number(microseconds) / 1000 };
+}
+
+/** A `store-error` event keeps only a name and a code, and Redis puts its code (NOAUTH, OOM) in the message. */
+function withRedisCode(error: unknown): unknown {
+  const code = error instanceof Error ? /^[A-Z]{3,}(?= )/.exec(error.message)?.[0] : undefined;
+  return code ? failure(`Redis answered ${code}`, code, { cause: error }) : error;
+}
+
+function failure(message: string, code: string, options?: ErrorOptions): Error {
+  return Object.assign(new Error(message, options), { code });
+}
