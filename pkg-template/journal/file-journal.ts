@@ -1,0 +1,117 @@
+// fileJournal: outcomes stay in the file, and memory holds only where each one is.
+
+import { statSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import type { Outcome } from 'forbear';
+import type { FileJournal } from '../types/node.d.ts';
+import { HEADER, hashOfId, hashOfLine, recordLine, VERSION, versionOf } from './format.ts';
+import { HashIndex } from './hash-index.ts';
+import { LineFile } from './line-file.ts';
+import { Lock } from './lock.ts';
+import { realPath } from './real-path.ts';
+
+const LONGEST_HEADER_BYTES = 4096;
+
+export function fileJournal(path: string | URL): FileJournal {
+  const name = path instanceof URL ? fileURLToPath(path) : path;
+  if (typeof name !== 'string' || name === '') throw new TypeError("path must be a file's name or a file: URL");
+  if (statSync(name, { throwIfNoEntry: false })?.isFile() === false) {
+    throw refusal('FORMAT', `${name} cannot be a journal: it is not a regular file`);
+  }
+  const real = realPath(name);
+  const lock = new Lock(real, (holder) => refusal('LOCKED', `the journal ${name} is in use by ${holder}`));
+  let file: LineFile | undefined;
+  try {
+    file = new LineFile(real);
+    return journalOver(name, file, indexRecords(name, file), lock);
+  } catch (error) {
+    lock.release();
+    file?.close();
+    throw error;
+  }
+}
+
+function journalOver(name: string, file: LineFile, index: HashIndex, lock: Lock): FileJournal {
+  let isOpen = true;
+
+  function checkCall(id: unknown): void {
+    if (!isOpen) throw refusal('CLOSED', `the journal ${name} has been closed`);
+    if (typeof id !== 'string') throw new TypeError('id must be a string');
+  }
+
+  function recordAt(offset: number): Outcome {
+    const line = file.lineAt(offset);
+    try {
+      return JSON.parse(line);
+    } catch {
+      throw damaged(name, file, offset);
+    }
+  }
+
+  return {
+    get(id) {
+      checkCall(id);
+      for (const offset of index.find(hashOfId(id))) {
+        const outcome = recordAt(offset);
+        if (outcome.id === id) return outcome;
+      }
+      return undefined;
+    },
+    set(id, outcome) {
+      checkCall(id);
+      if (typeof outcome !== 'object' || outcome === null) throw new TypeError('outcome must be an object');
+      lock.check();
+      index.add(hashOfId(id), file.append(recordLine(id, outcome)));
+    },
+    close() {
+      if (!isOpen) return;
+      isOpen = false;
+      try {
+        file.close();
+      } finally {
+        lock.release();
+      }
+    },
+  };
+}
+
+/** Changes the file only once all of it is known to be a journal. */
+function indexRecords(name: string, file: LineFile): HashIndex {
+  const index = new HashIndex();
+  const head = file.read(0, LONGEST_HEADER_BYTES).toString('latin1');
+  // An empty file, or one whose writer died in its first line.
+  if (HEADER.startsWith(head)) {
+    file.truncate(0);
+    file.append(HEADER);
+    return index;
+  }
+  const header = head.slice(0, head.indexOf('\n') + 1);
+  const version = versionOf(header || head) ?? 0;
+  if (version > VERSION) {
+    throw refusal(
+      'VERSION',
+      `the journal ${name} has format version ${version}; upgrade forbear, which reads ${VERSION}`,
+    );
+  }
+  if (version === 0 || !header) throw refusal('FORMAT', `${name} is not a forbear journal; name another file`);
+
+  const end = file.scan(header.length, (buffer, start, end, offset) => {
+    const hash = hashOfLine(buffer, start, end);
+    if (hash !== undefined) index.add(hash, offset);
+    else if (buffer.toString('latin1', start, end).trim()) throw damaged(name, file, offset);
+  });
+  if (end < file.size) file.truncate(end);
+  return index;
+}
+
+function damaged(name: string, file: LineFile, offset: number): Error {
+  let line = 1;
+  file.scan(0, (_buffer, _start, _end, at) => {
+    if (at < offset) line++;
+  });
+  return refusal('FORMAT', `line ${line} of the journal ${name} is damaged; delete it to have its item fetched again`);
+}
+
+function refusal(kind: 'LOCKED' | 'FORMAT' | 'VERSION' | 'CLOSED', message: string): Error {
+  return Object.assign(new Error(message), { code: `ERR_JOURNAL_${kind}` });
+}
