@@ -11,12 +11,12 @@ const USAGE = `Usage: npm run bench -- [SECTION…] [OPTION…]
 
 Sections: ${DEFAULT_SECTIONS.join(', ')}, and only when named, soak.
 
-  --print        print the results and leave docs/ alone, as each option below also does
-  --alone        scenarios: run forbear without its peers
-  --only WORD    scenarios: run those whose key has WORD
-  --repeat N     scenarios: run forbear N times
-  --trace DIR    scenarios: save the requests that the server saw
-  --minutes N    soak: run for N minutes`;
+  --print        only print the results, and leave docs/ as it is
+  --repeat N     scenarios: run forbear N times, and give the median and the worst
+  --trace DIR    scenarios: save the requests that each server saw
+  --alone        scenarios: run forbear without its peers (implies --print)
+  --only WORD    scenarios: run those whose key has WORD (implies --print)
+  --minutes N    soak: run for N minutes (implies --print)`;
 
 /** @typedef {{ print: boolean, alone?: boolean, only?: string, repeat?: number, trace?: string, minutes?: number }} Options */
 
@@ -29,7 +29,7 @@ function readArguments() {
   });
   const unknown = positionals.find((name) => !SECTIONS.includes(name));
   if (unknown) throw new Error(`There is no section named ${unknown}`);
-  const options = { ...values, print: Object.keys(values).length > 0 };
+  const options = { ...values, print: ['print', 'alone', 'only', 'minutes'].some((name) => name in values) };
   for (const name of ['repeat', 'minutes'].filter((name) => name in values)) {
     options[name] = Number(values[name]);
     if (!(options[name] > 0)) throw new Error(`--${name} must be a positive number`);

@@ -1,6 +1,6 @@
 // A real nginx with a limit that it does not announce, in front of another server.
 
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
@@ -10,6 +10,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { findProgram } from '../../js-tests/support/programs.js';
 import { freePort } from '../../js-tests/support/server.js';
 import { startOrigin } from './origin.js';
+
+/** @returns {string} */
+function findNginx() {
+  const { path, skip } = findProgram('nginx', 'apt-get install nginx-light');
+  if (skip) throw new Error(skip);
+  return path;
+}
+
+/** @returns {string} */
+export const nginxVersion = () => spawnSync(findNginx(), ['-v'], { encoding: 'utf8' }).stderr.match(/[\d.]+/)[0];
 
 /** @type {(port: number) => Promise<boolean>} */
 function accepts(port) {
@@ -25,8 +35,7 @@ function accepts(port) {
  * @returns {Promise<import('./origin.js').Server>}
  */
 export async function startNginx({ perSecond, burst, status }) {
-  const { path, skip } = findProgram('nginx', 'apt-get install nginx-light');
-  if (skip) throw new Error(skip);
+  const path = findNginx();
   const [origin, port] = [await startOrigin('healthy'), await freePort()];
   const folder = mkdtempSync(join(tmpdir(), 'forbear-nginx-'));
   const temporaryPaths = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(

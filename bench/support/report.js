@@ -21,6 +21,12 @@ export const number = (value, digits = 0) =>
     signDisplay: 'negative',
   });
 
+/** Rounds down, so that 100% means all. @type {(share: number) => string} */
+export const percent = (share) => `${Math.floor(share * 1000 + 1e-9) / 10}%`;
+
+/** @type {(bytes: number, digits?: number) => string} */
+export const megabytes = (bytes, digits = 0) => `${number(bytes / 1e6, digits)} MB`;
+
 /** The middle value, or the greater of the middle two. @type {(values: number[]) => number} */
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
