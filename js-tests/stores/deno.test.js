@@ -32,3 +32,13 @@ test('denoKvStore', async (t) => {
 test('a database that was not awaited is refused at once', () => {
   assert.throws(() => denoKvStore(Promise.resolve()), { name: 'TypeError', message: /await Deno.openKv/ });
 });
+
+test('a locked file is waited for, but not for ever, and other errors are not', async () => {
+  function failing(message, times) {
+    const get = async () => (times-- > 0 ? Promise.reject(new TypeError(message)) : { value: null });
+    return denoKvStore({ get, atomic() {} }).exchange('host');
+  }
+  assert.equal((await failing('database is locked', 3)).value, null);
+  await assert.rejects(failing('database is locked', Infinity), { code: 'SQLITE_BUSY' });
+  await assert.rejects(failing('disk I/O error', 1), /disk/);
+});
