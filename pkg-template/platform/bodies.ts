@@ -38,7 +38,12 @@ export function discardResponse(task: Task, response: unknown, controller: Abort
   const body = bodyOf(response);
   if (!body) return;
   const guard = new BodyGuard(task, body, controller, ms);
-  void releaseBody(response).then((released) => released && guard.end());
+  void releaseBody(response).then((released) => {
+    if (!released) return;
+    guard.end();
+    // Firefox keeps a cancelled body's connection open, and holds the next request for that URL behind it.
+    if (globalThis.navigator?.userAgent?.includes('Gecko/')) controller.abort();
+  });
 }
 
 export async function releaseBody(response: unknown): Promise<boolean> {

@@ -1,5 +1,6 @@
 // Plain JavaScript values, clocks and calls, for the core.
 
+import { isolatesRequests } from '#module';
 import { ContentError, RetryError } from '../errors.ts';
 import type { Outcome } from '../types/index.d.ts';
 
@@ -76,8 +77,9 @@ export function notify(listener: (event: unknown) => unknown, event: unknown): v
 }
 
 function report(error: unknown): void {
-  // Deno's reportError ends the process, and the call's result with it.
-  if (typeof reportError === 'function' && !('Deno' in globalThis)) reportError(error);
+  // Deno's reportError ends the process, Bun's makes it exit with 1, and workerd's prints nothing.
+  const isUnfit = 'Deno' in globalThis || 'Bun' in globalThis || isolatesRequests;
+  if (typeof reportError === 'function' && !isUnfit) reportError(error);
   else console.error(error);
 }
 
