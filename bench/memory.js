@@ -3,7 +3,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { liveBytes } from './support/heap.js';
 import { isolated } from './support/isolated.js';
-import { megabytes, number, table, target } from './support/report.js';
+import { linearTarget, megabytes, number, table, target } from './support/report.js';
 import { stubs } from './support/stubs.js';
 
 const URL = 'http://127.0.0.1/parts/1';
@@ -11,8 +11,6 @@ const CALLS = 200_000;
 const MOST_KEPT = 5e6;
 const [FEW, MANY] = [10_000, 100_000];
 const MOST_PER_SLEEPER = 4000;
-/** Time counts as linear while the cost of each call grows by no more than this. */
-const LINEAR = 1.5;
 
 /**
  * @param {'retryGet' | 'client.fetch'} api
@@ -86,7 +84,7 @@ export async function measure() {
     const few = await isolated(import.meta.url, 'sleepers', api, FEW);
     const many = await isolated(import.meta.url, 'sleepers', api, MANY);
     const cells = ({ bytes, ms }) => [number(bytes), target('≤ 4 KB', bytes <= MOST_PER_SLEEPER), `${number(ms)} ms`];
-    const linear = target(`≤ ${(LINEAR * MANY) / FEW} × the row above`, many.ms / MANY <= (LINEAR * few.ms) / FEW);
+    const linear = linearTarget(many.ms / few.ms);
     asleep.push([`${number(FEW)} of ${api}`, ...cells(few), ''], [`${number(MANY)} of ${api}`, ...cells(many), linear]);
   }
   return [

@@ -4,17 +4,16 @@
 
 const LATENCY_MS = 5;
 
-/** @type {(response: import('node:http').ServerResponse, status: number, headers?: object) => void} */
-function answer(response, status, headers) {
+/** @type {(response: import('node:http').ServerResponse, status: number, headers?: object, ms?: number) => void} */
+function answer(response, status, headers, ms = LATENCY_MS) {
   const body = JSON.stringify(status === 200 ? { record: response.req.url } : { error: status });
-  setTimeout(
-    () => response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(body),
-    LATENCY_MS,
-  );
+  setTimeout(() => response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(body), ms);
 }
 
-/** @type {() => Handler} */
-export const healthy = () => (_request, response) => answer(response, 200);
+/** @type {(settings?: { latencyMs?: number }) => Handler} */
+export function healthy({ latencyMs } = {}) {
+  return (_request, response) => answer(response, 200, {}, latencyMs);
+}
 
 /** @type {() => Handler} */
 export const down = () => (_request, response) => answer(response, 503);
@@ -48,4 +47,29 @@ export async function expressRateLimit({ perSecond }) {
   return express()
     .use(rateLimit({ windowMs: 1000, limit: perSecond, standardHeaders: 'draft-8', legacyHeaders: false }))
     .use(healthy());
+}
+
+/** Each of its five faults meets `share` of the requests. @type {(settings: { share: number }) => Handler} */
+export function faulty({ share }) {
+  const beginBody = (response, then) => response.writeHead(200, { 'content-length': 1000 }).write('{"record":', then);
+  const faults = [
+    function reset(response) {
+      response.socket.resetAndDestroy();
+    },
+    function stallBeforeHeaders() {},
+    function stallInBody(response) {
+      beginBody(response);
+    },
+    function truncate(response) {
+      beginBody(response, () => response.destroy());
+    },
+    function refuseWithEndlessBody(response) {
+      response.writeHead(503).write('busy');
+    },
+  ];
+  return (_request, response) => {
+    const fault = faults[Math.floor(Math.random() / share)];
+    if (fault) fault(response);
+    else answer(response, 200);
+  };
 }
