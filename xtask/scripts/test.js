@@ -19,4 +19,4 @@ const files = readdirSync(cwd, { withFileTypes: true })
   .flatMap(({ name }) => readdirSync(join(cwd, name)).map((file) => `${name}/${file}`))
   .filter((file) => file.endsWith('.test.js') && (words.length === 0 || words.some((word) => file.includes(word))));
 if (files.length === 0) throw new Error(`No test file matches ${words.join(' or ')}`);
-run(process.execPath, ['--test', '--test-reporter=spec', ...files], { cwd, stdio: 'inherit' });
+run(process.execPath, ['--test', '--test-reporter=spec', '--test-timeout=420000', ...files], { cwd, stdio: 'inherit' });

@@ -1,0 +1,159 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { createClient } from 'forbear';
+import { after, failureOf, never, transport, virtualTime } from '../support/virtual.js';
+
+const urls = (host, count) => Array.from({ length: count }, (_, index) => `http://${host}.test/${index}`);
+
+async function all(results) {
+  const list = [];
+  for await (const result of results) list.push(result);
+  return list;
+}
+
+function setUp(t, answer = () => 200, options = {}, latencyMs = 5) {
+  const [time, server] = [virtualTime(t), transport(answer, latencyMs)];
+  const client = createClient({ fetch: server.fetch, ...options });
+  return { time, server, client, run: (items, init) => time.finish(all(client.collect(items, init))) };
+}
+
+test('every item gets one result, and a malformed one does not end the run', async (t) => {
+  const { run, server } = setUp(t, (url) => [200, {}, JSON.stringify(url)]);
+  const good = ['http://a.test/1', new URL('http://a.test/2'), new Request('http://a.test/3'), { url: 'http://a.test/4', id: 4, method: 'PUT', headers: { b: '2' } }];
+  const bad = ['not a url', null, 7, {}, { url: 'http://a.test/', id: 'kept', retry: { attempts: -1 } }, { url: 'http://a.test/', headers: { 'a b': '' } }];
+  const results = await run([...bad, ...good], { read: 'json', headers: { a: '1' } });
+  const resultOf = (item) => results.find((result) => result.item === item);
+  assert.equal(results.length, 10);
+  assert.deepEqual(good.map((item) => resultOf(item).value), urls('a', 5).slice(1));
+  for (const item of bad) assert.deepEqual([resultOf(item).ok, resultOf(item).outcome.category], [false, 'bad-request']);
+  assert.deepEqual([resultOf(good[3]).outcome.id, resultOf(bad[4]).outcome.id], ['4', 'kept']);
+  assert.match(resultOf(bad[4]).error.message, /retry.attempts/);
+  assert.deepEqual([...server.sent.at(-1).init.headers], [['a', '1'], ['b', '2']]);
+});
+
+test('bad options and lists are refused', async (t) => {
+  const { run } = setUp(t);
+  await assert.rejects(run('http://a.test/'), /items must be/);
+  for (const [name, value] of [['concurrency', 0], ['maxPending', 1.5], ['journal', {}], ['read', 'xml'], ['retry', { id: 'one' }]]) {
+    await assert.rejects(run([], { [name]: value }), new RegExp(name));
+  }
+  assert.deepEqual(await run([]), []);
+});
+
+test('a slow consumer stops the pulling', async (t) => {
+  const { client, time } = setUp(t);
+  let [pulled, closed] = [0, false];
+  function* endless() {
+    try {
+      for (;;) yield `http://a.test/${pulled++}`;
+    } finally {
+      closed = true;
+    }
+  }
+  const results = client.collect(endless(), { maxPending: 20 });
+  for (const expected of [20, 21]) {
+    await time.finish(results.next());
+    await time.advance(1000);
+    assert.equal(pulled, expected);
+  }
+  await results.return();
+  await time.advance(0);
+  assert.ok(closed);
+});
+
+test('break and abort cancel what is in flight', async (t) => {
+  const { client, time, server } = setUp(t, (_url, index) => (index === 0 ? 200 : never()));
+  await time.finish((async () => {
+    for await (const _ of client.collect(urls('a', 50))) break;
+  })());
+  const controller = new AbortController();
+  setTimeout(() => controller.abort('stop'), 50);
+  async function* stalling() {
+    yield* urls('b', 2);
+    await never();
+  }
+  assert.equal(await time.finish(failureOf(all(client.collect(stalling(), { signal: controller.signal })))), 'stop');
+  assert.ok(server.sent.slice(1).every(({ init }) => init.signal.aborted));
+  assert.deepEqual([time.timers(), ...Object.values(client.stats().hosts).map((host) => host.inFlight + host.queued)], [0, 0, 0]);
+});
+
+test("the iterable's error comes after the results of the items before it", async (t) => {
+  const { client, time } = setUp(t);
+  async function* failing() {
+    yield* urls('a', 30);
+    throw new Error('disk');
+  }
+  let count = 0;
+  const consume = async () => {
+    for await (const { ok } of client.collect(failing())) count += ok;
+  };
+  assert.equal((await time.finish(failureOf(consume()))).message, 'disk');
+  assert.equal(count, 30);
+});
+
+test('concurrency counts requests in flight, not sleepers', async (t) => {
+  const { run, server } = setUp(t, (url, index) => (url.includes('//a') && index < 2 ? [429, { 'retry-after': '10' }] : 200));
+  const results = await run([...urls('a', 20), ...urls('b', 20)], { concurrency: 2 });
+  assert.equal(results.filter(({ ok }) => ok).length, 40);
+  assert.equal(server.mostInFlight, 2);
+  assert.ok(server.sent.filter(({ url }) => url.includes('//b')).every(({ at }) => at < 100));
+});
+
+for (const [trouble, answer] of [['hangs', never], ['is down', () => 503]]) {
+  test(`a host that ${trouble} does not slow the others, in a list sorted by host`, async (t) => {
+    const { run, server } = setUp(t, (url) => (url.includes('//a') ? answer() : 200), { budgetMs: 12_000, attemptTimeoutMs: 3000 });
+    const results = await run(['a', 'b', 'c', 'd'].flatMap((host) => urls(host, 200)), { maxPending: 100 });
+    assert.deepEqual([results.length, results.filter(({ ok }) => ok).length], [800, 600]);
+    assert.equal(server.sent.findLast(({ url }) => !url.includes('//a')).at, (200 / 8 - 1) * 5);
+    assert.ok(server.sent.length < 600 + 100, 'most items of the troubled host are deferred unsent');
+    assert.ok(results.every(({ ok, outcome }) => ok || outcome.nextEligibleAt !== null));
+  });
+}
+
+test("an item's budget starts with its turn", async (t) => {
+  const { run } = setUp(t, () => 200, { budgetMs: 3000, perHost: { requestsPerSecond: 0.5, maxQueue: 0 } });
+  assert.deepEqual((await run(urls('a', 20))).map(({ outcome }) => outcome.elapsedMs), Array(20).fill(5));
+});
+
+test('a host paused past the budget has its items deferred at once', async (t) => {
+  const { run, time, server } = setUp(t, () => [429, { 'retry-after': '3600' }]);
+  const results = await run(urls('a', 500));
+  assert.deepEqual([results.filter(({ outcome }) => outcome.reason === 'deferred').length, server.sent.length, time.elapsed()], [500, 8, 5]);
+});
+
+test('a later run with a journal repairs exactly what can be repaired', async (t) => {
+  const first = { ok: 200, gone: 410, missing: 404, expired: 401, order: 503, later: [429, { 'retry-after': '3600' }] };
+  let healthy = false;
+  const { run, server, time, client } = setUp(t, (url) => (healthy ? 200 : first[new URL(url).host]));
+  const items = Object.keys(first).map((id) => ({ id, url: `http://${id}/`, method: id === 'order' ? 'POST' : 'GET' }));
+  const journal = new Map();
+  const summary = async () => {
+    server.sent.length = 0;
+    const results = await run(items, { journal });
+    return [Object.fromEntries(results.map(({ outcome }) => [outcome.id, outcome.reason])), server.sent.map(({ url }) => url)];
+  };
+  await summary();
+  const order = journal.get('order');
+  healthy = true;
+  assert.deepEqual(await summary(), [{ expired: 'ok', order: 'not-repeatable', later: 'deferred' }, ['http://expired/']]);
+  assert.equal(client.stats().skipped, 3);
+  assert.equal(journal.get('order'), order);
+  await time.advance(3_602_000);
+  assert.deepEqual(await summary(), [{ order: 'not-repeatable', later: 'ok' }, ['http://later/']]);
+});
+
+test('a result is committed when the next is asked for, and never by break', async (t) => {
+  const { client, time } = setUp(t);
+  const [journal, sizes] = [new Map(), []];
+  const slow = { get: (id) => after(1, journal.get(id)), set: (id, outcome) => after(1).then(() => journal.set(id, outcome)) };
+  await time.finish((async () => {
+    for await (const _ of client.collect(urls('a', 5), { journal: slow })) if (sizes.push(journal.size) === 3) break;
+  })());
+  assert.deepEqual([...sizes, journal.size], [0, 1, 2, 2]);
+});
+
+test('a journal that fails ends the run with its error', async (t) => {
+  const { run } = setUp(t);
+  const fail = () => Promise.reject(new Error('disk full'));
+  for (const journal of [{ get: fail, set() {} }, { get() {}, set: fail }]) await assert.rejects(run(urls('a', 3), { journal }), /disk full/);
+});

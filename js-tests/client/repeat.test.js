@@ -1,0 +1,84 @@
+import assert from 'node:assert/strict';
+import { Readable } from 'node:stream';
+import { test } from 'node:test';
+import { createClient } from 'forbear';
+import { freePort, play, serve } from '../support/server.js';
+import { failureOf } from '../support/virtual.js';
+
+const client = () => createClient({ backoff: { baseMs: 1 } });
+
+test('a PUT sends identical bytes on each attempt, whatever its body', async (t) => {
+  const { url, requests } = await serve(t, (_request, response, index) => response.writeHead(index % 2 ? 200 : 503).end());
+  const form = new FormData();
+  form.set('file', new Blob(['part']), 'part.txt');
+  const [bytes, params] = [Buffer.from('part'), new URLSearchParams({ a: 'part' })];
+  const calls = [
+    ...['part', bytes, new TextEncoder().encode('part').buffer, new Blob(['part'], { type: 'a/b' }), params, form].map((body) => [url, { method: 'PUT', body }]),
+    [new Request(url, { method: 'PUT', body: form })],
+  ];
+  for (const [input, init] of calls) {
+    const call = client().fetch(input, init);
+    if (init?.body === bytes) bytes.fill(0);
+    if (init?.body === params) params.set('a', 'changed');
+    await call;
+    const [first, second] = requests.splice(0).map(({ body, headers }) => ({ body: String(body), type: headers['content-type'] }));
+    assert.deepEqual(second, first);
+    assert.match(first.body, /part/);
+    if (first.type?.startsWith('multipart')) {
+      const parsed = await new Response(first.body, { headers: { 'content-type': first.type } }).formData();
+      assert.equal(await parsed.get('file').text(), 'part');
+    }
+  }
+});
+
+test('a stream is sent once', async (t) => {
+  const { url, requests } = await serve(t, play(503));
+  for (const body of [new Blob(['part']).stream(), Readable.from([Buffer.from('part')])]) {
+    const { outcome } = await client().request(url, { method: 'PUT', body, retry: { repeatable: true } });
+    assert.deepEqual([outcome.reason, outcome.nextEligibleAt], ['not-repeatable', null]);
+  }
+  assert.deepEqual(requests.map(({ body }) => String(body)), ['part', 'part']);
+});
+
+/** Commits an order and then resets the socket. A repeated key gets a 409 once, and then the order. */
+async function shop(t) {
+  const orders = [];
+  const server = await serve(t, ({ headers, socket }, response, index) => {
+    const key = headers['idempotency-key'];
+    if (key && orders.includes(key)) return response.writeHead(index === 1 ? 409 : 201).end();
+    orders.push(key);
+    socket.resetAndDestroy();
+  });
+  return { ...server, orders };
+}
+
+test('a POST that the server may have committed is sent once', async (t) => {
+  const { url, orders } = await shop(t);
+  const error = await failureOf(client().fetch(url, { method: 'POST', body: 'order', retry: { shouldRetry: () => true } }));
+  assert.deepEqual([error.reason, error.outcome.nextEligibleAt, orders.length], ['not-repeatable', null, 1]);
+});
+
+test('with an idempotency key it is repeated, and makes one order', async (t) => {
+  for (const [init, key] of [[{ retry: { idempotencyKey: true } }, /^[0-9a-f-]{36}$/], [{ headers: { 'Idempotency-Key': 'own' } }, /^own$/]]) {
+    const { url, orders, requests } = await shop(t);
+    const response = await client().fetch(url, { method: 'POST', body: 'order', ...init });
+    assert.deepEqual([response.status, requests.length, orders.length], [201, 3, 1]);
+    assert.match(orders[0], key);
+  }
+});
+
+test('a POST is repeated when nothing was sent, but not when a redirect led to the refusal', async (t) => {
+  const closed = `http://127.0.0.1:${await freePort()}`;
+  assert.equal((await client().request(closed, { method: 'POST' })).outcome.attempts, 4);
+  const { url, requests } = await serve(t, play([303, { location: closed }]));
+  assert.equal((await client().request(url, { method: 'POST' })).outcome.reason, 'not-repeatable');
+  assert.equal(requests.length, 1);
+});
+
+test('repeatable overrides the rule both ways', async (t) => {
+  const { url, requests } = await serve(t, play(503));
+  for (const [method, repeatable, attempts] of [['POST', undefined, 1], ['POST', true, 4], ['DELETE', false, 1]]) {
+    assert.equal((await client().fetch(url, { method, retry: { repeatable } })).status, 503);
+    assert.equal(requests.splice(0).length, attempts);
+  }
+});
