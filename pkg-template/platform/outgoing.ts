@@ -29,7 +29,6 @@ export function prepareRequest(input: unknown, init: Init | null | undefined): O
 class Outgoing {
   readonly url: string;
   readonly method: string;
-  readonly headers: Headers | undefined;
   readonly signal: unknown;
   readonly request: Request | undefined;
   /** Which part could not be understood. The runtime's own error would quote it. */
@@ -37,6 +36,7 @@ class Outgoing {
   readonly isStream: boolean;
   readonly #parsed: URL | undefined;
   readonly #init: Init;
+  #headers: Headers | undefined;
   #parts: Part[] = [];
   #chunks: AsyncGenerator<Uint8Array, undefined> | undefined;
 
@@ -63,7 +63,8 @@ class Outgoing {
         this.url ? (globalThis.document?.baseURI ?? globalThis.location?.href) : undefined,
       );
       this.url = this.#parsed.href;
-      this.headers = new Headers(init.headers ?? request?.headers);
+      const headers = init.headers ?? request?.headers;
+      if (headers) this.#headers = new Headers(headers);
     } catch {
       this.malformed = this.#parsed ? 'headers' : 'url';
     }
@@ -83,22 +84,25 @@ class Outgoing {
     return this.#parts.length > 0;
   }
 
-  hasHeader(name: string): boolean {
-    return this.headers?.has(name) === true;
+  get mayHaveBody(): boolean {
+    return this.#init.body != null || this.request !== undefined;
   }
 
-  setHeader(name: string, value: string): void {
-    this.headers?.set(name, value);
+  get headers(): Headers {
+    this.#headers ??= new Headers();
+    return this.#headers;
   }
 
-  setRandomHeader(name: string): void {
-    // Pages on plain HTTP have no randomUUID.
-    const digit = (): number => (crypto.getRandomValues(new Uint8Array(1))[0] as number) & 15;
-    const byHand = (): string =>
-      'xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx'.replace(/[xy]/g, (mark) =>
-        (mark === 'x' ? digit() : 8 | (digit() & 3)).toString(16),
-      );
-    this.setHeader(name, crypto.randomUUID?.() ?? byHand());
+  get hasIdempotencyKey(): boolean {
+    return this.#headers?.has('idempotency-key') === true;
+  }
+
+  offerUserAgent(userAgent: string): void {
+    this.#offerHeader('user-agent', userAgent);
+  }
+
+  offerIdempotencyKey(): void {
+    this.#offerHeader('idempotency-key', uuid());
   }
 
   /** Fixes the body's bytes, so that later changes by the caller reach no attempt. */
@@ -127,7 +131,9 @@ class Outgoing {
   }
 
   send(transport: typeof fetch | undefined, signal: AbortSignal): Promise<Response> {
-    const init: Init = { ...this.#init, headers: new Headers(this.headers), signal };
+    const init: Init = { ...this.#init };
+    init.headers = new Headers(this.#headers);
+    init.signal = signal;
     if (this.isStream) init.duplex ??= 'half';
     return (transport ?? fetch)(this.url, init);
   }
@@ -139,6 +145,10 @@ class Outgoing {
     return causesOf(error).some(
       (link) => (link.port && link.port !== port) || (link.hostname && link.hostname !== url?.hostname),
     );
+  }
+
+  #offerHeader(name: string, value: string): void {
+    if (!this.headers.has(name)) this.headers.set(name, value);
   }
 
   #useBytes(bytes: Uint8Array<ArrayBuffer>): void {
@@ -159,7 +169,7 @@ class Outgoing {
       this.#parts.push(JSON.stringify(head), typeof value === 'string' ? '' : value);
     }
     const encoded = new Response(form);
-    if (!this.hasHeader('content-type')) this.setHeader('content-type', encoded.headers.get('content-type') ?? '');
+    this.#offerHeader('content-type', encoded.headers.get('content-type') ?? '');
     this.#init.body = new Uint8Array(await encoded.arrayBuffer());
   }
 }
@@ -177,4 +187,12 @@ async function* chunksOf(parts: Part[]): AsyncGenerator<Uint8Array, undefined> {
 
 function* pieces(bytes: Uint8Array): Generator<Uint8Array> {
   for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield bytes.subarray(at, at + CHUNK_BYTES);
+}
+
+/** Pages on plain HTTP have no `crypto.randomUUID`. */
+function uuid(): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(36));
+  return 'xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx'.replace(/[xy]/g, (mark, at: number) =>
+    (mark === 'x' ? (bytes[at] as number) & 15 : ((bytes[at] as number) & 3) | 8).toString(16),
+  );
 }

@@ -8,13 +8,55 @@ type Fields = Record<string, unknown>;
 
 /** Property names cross into the wasm as numbers, since decoding a string costs more than the lookup. */
 let keys: string[] = [];
+let numbers = new Map<string, number>();
 
 export function learnKeys(names: string): void {
   keys = names.split(' ');
+  numbers = new Map(keys.map((name, key) => [name, key]));
 }
 
 export function getKey(target: Fields | null | undefined, key: number): unknown {
   return target?.[keys[key] as string];
+}
+
+export function peekKey(target: Fields | null | undefined, key: number): unknown {
+  try {
+    return getKey(target, key);
+  } catch {
+    return undefined;
+  }
+}
+
+export function numberAt(target: Fields, key: number): number {
+  const value = peekKey(target, key);
+  return typeof value === 'number' ? value : Number.NaN;
+}
+
+export function flagAt(target: Fields, key: number): boolean {
+  return peekKey(target, key) === true;
+}
+
+export function hasMethodAt(target: Fields, key: number): boolean {
+  return typeof peekKey(target, key) === 'function';
+}
+
+/** Which keys an object may have, so that the core does not cross over to ask for each of the others. */
+export function keyBits(target: unknown, count: number): number {
+  try {
+    if (!isObject(target) || Array.isArray(target)) return -1;
+    // An instance of a class can inherit anything.
+    if (Object.getPrototypeOf(target) !== Object.prototype) return 2 ** (count + 1) - 1;
+    let known = 0;
+    let others = 0;
+    for (const name of Object.getOwnPropertyNames(target)) {
+      const key = numbers.get(name) ?? count;
+      if (key < count) known += 2 ** key;
+      else others = 2 ** count;
+    }
+    return known + others;
+  } catch {
+    return -1;
+  }
 }
 
 export function setKey(target: Fields, key: number, value: unknown): void {

@@ -53,8 +53,8 @@ export interface RetryPolicy<R = Response> {
    */
   attemptTimeoutMs?: number | undefined;
   /**
-   * Gives the returned body a limit of its own. Use `Infinity` for streams and downloads.
-   * @default the rest of the budget
+   * Gives the returned body, or `request`'s `read`, a limit of its own. Use `Infinity` for streams and downloads.
+   * @default the rest of the budget, and for `read` the rest of the attempt
    */
   bodyTimeoutMs?: number | undefined;
   /**

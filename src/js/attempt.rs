@@ -123,13 +123,13 @@ impl Attempt {
             slot.report_deadline(&self.assessment, call.operation.policy.budget_ms, call.now);
         }
         call.operation.record(&self.assessment);
-        Err(Ending { stop: Stop::for_now(Reason::BudgetExhausted, 0.0), delivery: Delivery::Thrown(error) })
+        Err(Ending::new(Stop::for_now(Reason::BudgetExhausted, 0.0), Delivery::Thrown(error)))
     }
 }
 
 /// `None` if the value has no status.
 fn assess_response(call: &Call, response: &JsValue, dialect: Dialect) -> JsResult<Option<Assessment>> {
-    let status = peek(response, Key::Status).as_f64().or_else(|| peek(response, Key::StatusCode).as_f64());
+    let status = platform::number(response, Key::Status).or_else(|| platform::number(response, Key::StatusCode));
     let Some(status) = status.filter(|status| (0.0..1000.0).contains(status)) else { return Ok(None) };
     let (status, policy) = (status as u16, &call.operation.policy);
     let mut lines = String::new();
@@ -146,7 +146,7 @@ fn assess_error(call: &mut Call, error: &JsValue, dialect: Dialect) -> Step<Asse
     {
         let category = inner.category;
         call.operation.record(&Assessment { category, status: inner.status, ..Assessment::SUCCESS });
-        return Err(Ending { stop: Stop::like(&inner), delivery: Delivery::Thrown(error.clone()) });
+        return Err(Ending::new(Stop::like(&inner), Delivery::Thrown(error.clone())));
     }
     let carried = assess_response(call, &peek(error, Key::Response), dialect)?;
     if carried.is_none() {
@@ -208,14 +208,14 @@ fn end(call: &mut Call, route: &mut Route, stop: Stop, attempt: Attempt) -> Endi
         }
         Product::Error(error) | Product::Refusal(error) if !out_of_time => {
             // The error's own response goes with it, unread.
-            let ending = Ending { stop, delivery: Delivery::Thrown(error) };
+            let ending = Ending::new(stop, Delivery::Thrown(error));
             call.guard_response();
             call.response = None;
             return ending;
         }
         _ => return stop.into(),
     };
-    Ending { stop, delivery }
+    Ending::new(stop, delivery)
 }
 
 fn announce_retry(call: &Call, assessment: &Assessment, wait: f64) {

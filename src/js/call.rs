@@ -32,21 +32,25 @@ impl Delivery {
     }
 }
 
-pub struct Ending {
-    pub stop: Stop,
-    pub delivery: Delivery,
+/// Boxed, because nearly every step can give one, and copying it at each would swell the wasm.
+pub struct Ending(pub Box<(Stop, Delivery)>);
+
+impl Ending {
+    pub fn new(stop: Stop, delivery: Delivery) -> Self {
+        Self(Box::new((stop, delivery)))
+    }
 }
 
 impl From<Stop> for Ending {
     fn from(stop: Stop) -> Self {
-        Self { stop, delivery: Delivery::RetryError { cause: JsValue::UNDEFINED, detail: "" } }
+        Self::new(stop, Delivery::RetryError { cause: JsValue::UNDEFINED, detail: "" })
     }
 }
 
 /// One of the caller's own functions failed.
 impl From<JsValue> for Ending {
     fn from(error: JsValue) -> Self {
-        Self { stop: Stop::for_good(Reason::NotRetryable), delivery: Delivery::Thrown(error) }
+        Self::new(Stop::for_good(Reason::NotRetryable), Delivery::Thrown(error))
     }
 }
 
@@ -80,18 +84,19 @@ impl Call {
         task::spawn(
             self.task.id,
             Box::pin(async move {
-                let Err(ending) = attempt::run(&mut self, &mut route).await;
+                let Err(Ending(ending)) = attempt::run(&mut self, &mut route).await;
+                let (stop, delivery) = *ending;
                 self.slot = None;
-                if matches!(ending.delivery, Delivery::Response) {
+                if matches!(delivery, Delivery::Response) {
                     self.guard_response();
                 }
-                self.discard_response_unless(matches!(ending.delivery, Delivery::Response));
+                self.discard_response_unless(matches!(delivery, Delivery::Response));
                 match &mut route {
                     Route::Adapter(_) => {
-                        let (result, _) = self.conclude(ending, false);
+                        let (result, _) = self.conclude(stop, delivery, false);
                         self.deliver(result);
                     }
-                    Route::Client(passage) => passage.conclude(&mut self, ending).await,
+                    Route::Client(passage) => passage.conclude(&mut self, stop, delivery).await,
                 }
             }),
         );
@@ -117,7 +122,7 @@ impl Call {
         if !self.controller.is_undefined() {
             platform::abort_attempt(&self.controller, &reason);
         }
-        Err(Ending { stop: Stop::for_good(Reason::Aborted), delivery: Delivery::Thrown(reason) })
+        Err(Ending::new(Stop::for_good(Reason::Aborted), Delivery::Thrown(reason)))
     }
 
     fn read_clock(&mut self) -> JsResult<()> {
@@ -154,7 +159,7 @@ impl Call {
     /// Awaits `work` until the task's clock reaches `until`, which gives `None`.
     pub async fn settle(&mut self, work: JsResult, until: f64, gives_response: bool) -> Step<Option<JsResult>> {
         let work = match work {
-            Ok(work) if gives_response || platform::peek(&work, Key::Then).is_function() => work,
+            Ok(work) if gives_response || platform::has_method(&work, Key::Then) => work,
             settled => return self.tick().map(|()| Some(settled)),
         };
         self.task.js.watch(&work, gives_response)?;
@@ -229,12 +234,12 @@ impl Call {
     }
 
     /// Announces the end, and gives the call's result and its outcome. That is built only if somebody will see it.
-    pub fn conclude(&mut self, ending: Ending, wants_outcome: bool) -> (JsResult, JsValue) {
-        let mut outcome = self.operation.outcome(ending.stop, self.now);
+    pub fn conclude(&mut self, stop: Stop, delivery: Delivery, wants_outcome: bool) -> (JsResult, JsValue) {
+        let mut outcome = self.operation.outcome(stop, self.now);
         if outcome.reason == Reason::NotRetryable {
             outcome.category.get_or_insert(Category::Unknown);
         }
-        self.announce(&outcome, ending.delivery, wants_outcome)
+        self.announce(&outcome, delivery, wants_outcome)
     }
 
     pub fn announce(&mut self, outcome: &Outcome, delivery: Delivery, wants_outcome: bool) -> (JsResult, JsValue) {
@@ -262,6 +267,6 @@ impl Call {
     /// Ends the call before any request, because the request itself is at fault.
     pub fn refuse(&mut self, delivery: Delivery) -> Ending {
         self.operation.record(&Assessment::failure(Verdict::Permanent, Category::BadRequest));
-        Ending { stop: Stop::for_good(Reason::NotRetryable), delivery }
+        Ending::new(Stop::for_good(Reason::NotRetryable), delivery)
     }
 }

@@ -40,8 +40,9 @@ keys! {
     StatusCode "statusCode" Headers "headers" Name "name" Code "code" Length "length" Then "then" Kind "kind"
     Aborted "aborted" AbortReason "abortReason" AddEventListener "addEventListener" Request "request"
     Get "get" Set "set" Delete "delete" Exchange "exchange" Origin "origin" SafeUrl "safeUrl"
-    Malformed "malformed" IsStream "isStream" HasBytes "hasBytes" HasHeader "hasHeader" SetHeader "setHeader"
-    SetRandomHeader "setRandomHeader" FreezeBody "freezeBody" NextChunk "nextChunk" Send "send"
+    Malformed "malformed" IsStream "isStream" HasBytes "hasBytes" MayHaveBody "mayHaveBody"
+    OfferUserAgent "offerUserAgent" OfferIdempotencyKey "offerIdempotencyKey" HasIdempotencyKey "hasIdempotencyKey"
+    FreezeBody "freezeBody" NextChunk "nextChunk" Send "send"
     FailedElsewhere "failedElsewhere"
 }
 

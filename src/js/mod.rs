@@ -23,6 +23,10 @@ use std::rc::Rc;
 use task::Task;
 use wasm_bindgen::prelude::*;
 
+/// A quarter the size of the default allocator.
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 #[wasm_bindgen(js_name = setUp)]
 pub fn set_up(isolates_requests: bool) {
     platform::learn_keys(keys::NAMES);
@@ -58,6 +62,6 @@ pub fn parse_rate_limit(headers: &JsValue, options: &JsValue) -> JsResult<JsValu
 
 /// A header value, unless it is too long to be worth copying.
 fn short_text(value: &JsValue) -> Option<String> {
-    let length = platform::get(value, Key::Length).ok()?.as_f64()?;
+    let length = platform::number(value, Key::Length)?;
     if length > headers::MAX_VALUE_LEN as f64 { None } else { value.as_string() }
 }

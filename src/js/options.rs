@@ -42,45 +42,56 @@ impl Range {
     }
 }
 
+/// Every option comes before this key.
+const OPTION_KEYS: u8 = Key::Method as u8;
+
 /// Each getter gives `None` for `undefined`.
-#[derive(Clone, Copy)]
 pub struct Options<'a> {
-    object: Option<&'a JsValue>,
+    object: &'a JsValue,
+    /// From `key_bits`.
+    present: u64,
     /// The option that holds these, or nothing at the top.
     group: &'static str,
 }
 
 impl<'a> Options<'a> {
     pub fn of(object: &'a JsValue, name: &'static str) -> JsResult<Self> {
-        let group = if name == "options" { "" } else { name };
-        if object.is_undefined() {
-            Ok(Self { object: None, group })
-        } else if object.is_object() && !platform::is_array(object) {
-            Ok(Self { object: Some(object), group })
-        } else {
-            Err(error(&[name, " must be an object"], false))
+        let present = if object.is_undefined() { 0.0 } else { platform::key_bits(object, OPTION_KEYS) };
+        if present < 0.0 {
+            return Err(error(&[name, " must be an object"], false));
         }
+        Ok(Self { object, present: present as u64, group: if name == "options" { "" } else { name } })
     }
 
-    pub fn is_absent(self) -> bool {
-        self.object.is_none()
+    pub fn has(&self, key: Key) -> bool {
+        self.present >> key as u8 & 1 == 1
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.present == 0
     }
 
     /// Refuses a key that is not one from `first` to `last`.
-    pub fn only(self, first: Key, last: Key) -> JsResult<Self> {
-        let Some(object) = self.object else { return Ok(self) };
-        let names = platform::field_names(object)?;
+    pub fn only(&self, first: Key, last: Key) -> JsResult<&Self> {
+        let allowed = (2 << last as u8) - (1 << first as u8);
+        if self.present & !allowed == 0 {
+            return Ok(self);
+        }
+        let names = platform::field_names(self.object)?;
         match split(&names, b'\n').find(|name| !name.is_empty() && !first.range_has(last, name)) {
             Some(name) => Err(error(&["unknown option ", self.group, self.dot(), name], false)),
             None => Ok(self),
         }
     }
 
-    pub fn raw(self, key: Key) -> JsResult {
-        self.object.map_or(Ok(JsValue::UNDEFINED), |object| platform::get(object, key))
+    pub fn raw(&self, key: Key) -> JsResult {
+        if self.has(key) { platform::get(self.object, key) } else { Ok(JsValue::UNDEFINED) }
     }
 
-    pub fn checked(self, key: Key, expected: &str, is_valid: fn(&JsValue) -> bool) -> JsResult<Option<JsValue>> {
+    pub fn checked(&self, key: Key, expected: &str, is_valid: fn(&JsValue) -> bool) -> JsResult<Option<JsValue>> {
+        if !self.has(key) {
+            return Ok(None);
+        }
         let value = self.raw(key)?;
         if value.is_undefined() {
             Ok(None)
@@ -91,7 +102,10 @@ impl<'a> Options<'a> {
         }
     }
 
-    pub fn number(self, key: Key, range: Range) -> JsResult<Option<f64>> {
+    pub fn number(&self, key: Key, range: Range) -> JsResult<Option<f64>> {
+        if !self.has(key) {
+            return Ok(None);
+        }
         let value = self.raw(key)?;
         match value.as_f64() {
             Some(number) if range.allows(number) => Ok(Some(number)),
@@ -101,34 +115,34 @@ impl<'a> Options<'a> {
     }
 
     /// `Infinity` saturates.
-    pub fn count(self, key: Key, range: Range, default: u32) -> JsResult<u32> {
+    pub fn count(&self, key: Key, range: Range, default: u32) -> JsResult<u32> {
         Ok(self.number(key, range)?.map_or(default, |count| count as u32))
     }
 
     /// Epoch milliseconds; by default the present.
-    pub fn instant(self, key: Key) -> JsResult<f64> {
+    pub fn instant(&self, key: Key) -> JsResult<f64> {
         Ok(self.number(key, Range::Finite)?.unwrap_or_else(platform::wall_now))
     }
 
-    pub fn boolean(self, key: Key) -> JsResult<Option<bool>> {
+    pub fn boolean(&self, key: Key) -> JsResult<Option<bool>> {
         Ok(self.checked(key, "true or false", |value| value.as_bool().is_some())?.and_then(|value| value.as_bool()))
     }
 
     /// Replaces `hook` if the option is given.
-    pub fn function(self, key: Key, hook: &mut Option<JsValue>) -> JsResult<()> {
+    pub fn function(&self, key: Key, hook: &mut Option<JsValue>) -> JsResult<()> {
         if let Some(function) = self.checked(key, "a function", JsValue::is_function)? {
             *hook = Some(function);
         }
         Ok(())
     }
 
-    pub fn signal(self) -> JsResult<Option<JsValue>> {
-        let is_valid = |value: &JsValue| value.is_null() || platform::peek(value, Key::AddEventListener).is_function();
+    pub fn signal(&self) -> JsResult<Option<JsValue>> {
+        let is_valid = |value: &JsValue| value.is_null() || platform::has_method(value, Key::AddEventListener);
         Ok(self.checked(Key::Signal, "an AbortSignal", is_valid)?.filter(|signal| !signal.is_null()))
     }
 
     /// The position of the option among `choices`, which reads like `one of a, b, c`.
-    pub fn choice(self, key: Key, choices: &str) -> JsResult<Option<usize>> {
+    pub fn choice(&self, key: Key, choices: &str) -> JsResult<Option<usize>> {
         let Some(text) = self.checked(key, choices, JsValue::is_string)?.and_then(|text| text.as_string()) else {
             return Ok(None);
         };
@@ -136,7 +150,7 @@ impl<'a> Options<'a> {
         names.position(|name| name == text).map(Some).ok_or_else(|| self.invalid(key, choices, true))
     }
 
-    pub fn reset_unit(self) -> JsResult<ResetUnit> {
+    pub fn reset_unit(&self) -> JsResult<ResetUnit> {
         Ok(match self.choice(Key::ResetUnit, "one of auto, seconds, ms, epoch-seconds, epoch-ms")? {
             Some(1) => ResetUnit::Seconds,
             Some(2) => ResetUnit::Ms,
@@ -146,11 +160,11 @@ impl<'a> Options<'a> {
         })
     }
 
-    pub fn statuses(self, key: Key) -> JsResult<Option<Vec<u16>>> {
+    pub fn statuses(&self, key: Key) -> JsResult<Option<Vec<u16>>> {
         const EXPECTED: &str = "an array of HTTP statuses";
         let Some(list) = self.checked(key, EXPECTED, platform::is_array)? else { return Ok(None) };
         let mut statuses = Vec::new();
-        for index in 0..platform::get(&list, Key::Length)?.as_f64().unwrap_or_default() as u32 {
+        for index in 0..platform::number(&list, Key::Length).unwrap_or_default() as u32 {
             match platform::get_index(&list, index)?.as_f64() {
                 Some(status) if status.floor() == status && (100.0..600.0).contains(&status) => {
                     statuses.push(status as u16)
@@ -161,11 +175,11 @@ impl<'a> Options<'a> {
         Ok(Some(statuses))
     }
 
-    pub fn invalid(self, key: Key, expected: &str, out_of_range: bool) -> JsValue {
+    pub fn invalid(&self, key: Key, expected: &str, out_of_range: bool) -> JsValue {
         error(&[self.group, self.dot(), key.name(), " must be ", expected], out_of_range)
     }
 
-    fn dot(self) -> &'static str {
+    fn dot(&self) -> &'static str {
         if self.group.is_empty() { "" } else { "." }
     }
 }

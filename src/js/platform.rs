@@ -27,6 +27,18 @@ extern "C" {
     pub fn learn_keys(names: &str);
     #[wasm_bindgen(catch, js_name = getKey)]
     fn get_key(target: &JsValue, key: u8) -> JsResult<JsValue>;
+    #[wasm_bindgen(js_name = peekKey)]
+    fn peek_key(target: &JsValue, key: u8) -> JsValue;
+    #[wasm_bindgen(js_name = numberAt)]
+    fn number_at(target: &JsValue, key: u8) -> f64;
+    #[wasm_bindgen(js_name = flagAt)]
+    fn flag_at(target: &JsValue, key: u8) -> bool;
+    #[wasm_bindgen(js_name = hasMethodAt)]
+    fn has_method_at(target: &JsValue, key: u8) -> bool;
+    /// A bit for each key below `count` that `target` may have, and bit `count` if it has any other. -1 for a value
+    /// that is no plain or class-made object.
+    #[wasm_bindgen(js_name = keyBits)]
+    pub fn key_bits(target: &JsValue, count: u8) -> f64;
     #[wasm_bindgen(js_name = setKey)]
     fn set_key(target: &JsValue, key: u8, value: &JsValue);
     #[wasm_bindgen(js_name = setField)]
@@ -97,11 +109,20 @@ pub fn get(target: &JsValue, key: Key) -> JsResult {
 
 /// Like `get`, where a getter that throws counts as an absent field.
 pub fn peek(target: &JsValue, key: Key) -> JsValue {
-    get(target, key).unwrap_or(JsValue::UNDEFINED)
+    peek_key(target, key as u8)
+}
+
+/// `None` unless the field is a finite number.
+pub fn number(target: &JsValue, key: Key) -> Option<f64> {
+    Some(number_at(target, key as u8)).filter(|number| number.is_finite())
 }
 
 pub fn flag(target: &JsValue, key: Key) -> bool {
-    peek(target, key).as_bool() == Some(true)
+    flag_at(target, key as u8)
+}
+
+pub fn has_method(target: &JsValue, key: Key) -> bool {
+    has_method_at(target, key as u8)
 }
 
 pub fn text(target: &JsValue, key: Key) -> String {

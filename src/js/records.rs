@@ -1,7 +1,7 @@
 //! The core's values as JavaScript objects, and back.
 
 use super::keys::Key;
-use super::platform::{self, object, peek, text};
+use super::platform::{self, object, text};
 use crate::headers::RateLimit;
 use crate::retry::{Category, ErrorChain, Outcome, Reason};
 use wasm_bindgen::JsValue;
@@ -43,7 +43,7 @@ pub fn outcome(outcome: &Outcome, label: &Label, now: f64) -> JsValue {
 
 /// An outcome from a journal or from a nested call's error; `None` if `record` is not one.
 pub fn read_outcome(record: &JsValue, now: f64) -> Option<Outcome> {
-    let number = |key| peek(record, key).as_f64().filter(|number| number.is_finite());
+    let number = |key| platform::number(record, key);
     Some(Outcome {
         reason: Reason::from_name(&text(record, Key::Reason))?,
         category: Category::from_name(&text(record, Key::Category)),

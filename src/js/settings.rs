@@ -29,8 +29,8 @@ impl Settings {
     pub fn for_retry_get(options: &JsValue) -> JsResult<Self> {
         let mut settings = Self::default();
         let options = Options::of(options, "options")?;
-        if !options.is_absent() {
-            settings.read(options, false)?;
+        if !options.is_empty() {
+            settings.read(&options, false)?;
             options.function(Key::Now, &mut settings.hooks.now)?;
             options.function(Key::Sleep, &mut settings.hooks.sleep)?;
         }
@@ -38,7 +38,7 @@ impl Settings {
     }
 
     /// Lays `options` over the present settings. `strict` refuses unknown keys in groups.
-    pub fn read(&mut self, options: Options, strict: bool) -> JsResult<()> {
+    pub fn read(&mut self, options: &Options, strict: bool) -> JsResult<()> {
         let Self { policy, hooks, .. } = self;
         policy.attempts = options.count(Key::Attempts, Range::CountFromZero, policy.attempts)?;
         policy.budget_ms = options.number(Key::BudgetMs, Range::Any)?.unwrap_or(policy.budget_ms);
@@ -51,21 +51,26 @@ impl Settings {
             policy.retry_statuses = Some(statuses);
         }
 
-        let group = options.raw(Key::Backoff)?;
-        let (group, backoff) = (Options::of(&group, "backoff")?, &mut policy.backoff);
-        if strict {
-            group.only(Key::BaseMs, Key::Jitter)?;
+        if options.has(Key::Backoff) {
+            let group = options.raw(Key::Backoff)?;
+            let (group, backoff) = (Options::of(&group, "backoff")?, &mut policy.backoff);
+            if strict {
+                group.only(Key::BaseMs, Key::Jitter)?;
+            }
+            backoff.base_ms = group.number(Key::BaseMs, Range::FromZero)?.unwrap_or(backoff.base_ms);
+            backoff.cap_ms = group.number(Key::CapMs, Range::FromZero)?.unwrap_or(backoff.cap_ms);
+            backoff.jitter =
+                group.choice(Key::Jitter, "one of full, none")?.map_or(backoff.jitter, |choice| choice == 0);
         }
-        backoff.base_ms = group.number(Key::BaseMs, Range::FromZero)?.unwrap_or(backoff.base_ms);
-        backoff.cap_ms = group.number(Key::CapMs, Range::FromZero)?.unwrap_or(backoff.cap_ms);
-        backoff.jitter = group.choice(Key::Jitter, "one of full, none")?.map_or(backoff.jitter, |choice| choice == 0);
 
-        let cost = options.raw(Key::RequestsPerAttempt)?;
-        if cost.is_function() {
-            (policy.requests_per_attempt, hooks.cost_of) = (1, Some(cost));
-        } else if !cost.is_undefined() {
-            policy.requests_per_attempt = options.count(Key::RequestsPerAttempt, Range::CountFromOne, 1)?;
-            hooks.cost_of = None;
+        if options.has(Key::RequestsPerAttempt) {
+            let cost = options.raw(Key::RequestsPerAttempt)?;
+            if cost.is_function() {
+                (policy.requests_per_attempt, hooks.cost_of) = (1, Some(cost));
+            } else if !cost.is_undefined() {
+                policy.requests_per_attempt = options.count(Key::RequestsPerAttempt, Range::CountFromOne, 1)?;
+                hooks.cost_of = None;
+            }
         }
 
         options.function(Key::ShouldRetry, &mut hooks.should_retry)?;

@@ -2,6 +2,8 @@
 //!
 //! Run it through `npm run build`, which first finds a Rust that has the wasm32 target.
 
+mod panics;
+
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -37,13 +39,15 @@ fn compile() -> Result<()> {
 }
 
 fn bind() -> Result<()> {
-    Bindgen::new()
+    let mut output = Bindgen::new()
         .input_path(COMPILED)
         .web(true)?
         .typescript(true)
         .omit_default_module_path(true)
         .remove_producers_section(true)
-        .generate("target/bindings")
+        .generate_output()?;
+    panics::replace_with_traps(output.wasm_mut())?;
+    output.emit("target/bindings")
 }
 
 fn shrink() -> Result<()> {

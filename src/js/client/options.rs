@@ -29,19 +29,19 @@ impl CallSettings {
     pub fn read(client_options: &JsValue, init: &JsValue, wants_record: bool) -> JsResult<Self> {
         let shared = Settings { policy: Policy::for_client(), ..Settings::default() };
         let mut settings = Self { shared, own: ClientOnly::default() };
-        settings.lay_over(Options::of(client_options, "options")?)?;
+        settings.lay_over(&Options::of(client_options, "options")?)?;
         // fetch takes null for no init.
         let init = Options::of(if init.is_null() { platform::NOTHING } else { init }, "options")?;
         init.signal()?;
         settings.lay_over(Options::of(&init.raw(Key::Retry)?, "retry")?.only(Key::Id, Key::Repeatable)?)?;
         if wants_record {
-            settings.own.reading = Some(Reading::read(init)?);
+            settings.own.reading = Some(Reading::read(&init)?);
         }
         Ok(settings)
     }
 
-    fn lay_over(&mut self, options: Options) -> JsResult<()> {
-        if options.is_absent() {
+    fn lay_over(&mut self, options: &Options) -> JsResult<()> {
+        if options.is_empty() {
             return Ok(());
         }
         self.shared.read(options, true)?;
@@ -54,7 +54,8 @@ impl CallSettings {
 }
 
 pub fn check_client_options(object: &JsValue) -> JsResult<()> {
-    let options = Options::of(object, "options")?.only(Key::Attempts, Key::Store)?;
+    let options = Options::of(object, "options")?;
+    options.only(Key::Attempts, Key::Store)?;
     CallSettings::read(object, platform::NOTHING, false)?;
     options.function(Key::Fetch, &mut None)?;
     options.function(Key::HostKey, &mut None)?;
@@ -64,7 +65,7 @@ pub fn check_client_options(object: &JsValue) -> JsResult<()> {
             .is_some_and(|text| text.chars().all(|letter| matches!(letter, ' '..='~' | '\u{a0}'..='\u{ff}')))
     };
     options.checked(Key::UserAgent, "a string that a header can hold", is_header_value)?;
-    let is_store = |store: &JsValue| platform::peek(store, Key::Exchange).is_function();
+    let is_store = |store: &JsValue| platform::has_method(store, Key::Exchange);
     options.checked(Key::Store, "a store, with an exchange method", is_store)?;
     let per_host = options.raw(Key::PerHost)?;
     if !per_host.is_function() {
@@ -86,7 +87,8 @@ impl HostSettings {
     }
 
     fn read(group: &JsValue) -> JsResult<Self> {
-        let group = Options::of(group, "perHost")?.only(Key::Concurrency, Key::ResetUnit)?;
+        let group = Options::of(group, "perHost")?;
+        group.only(Key::Concurrency, Key::ResetUnit)?;
         let default = Limits::default();
         let limits = Limits {
             concurrency: group.count(Key::Concurrency, Range::CountFromOne, default.concurrency)?,

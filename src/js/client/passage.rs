@@ -5,7 +5,7 @@ use super::hosts::{Counts, HostEntry};
 use super::options::ClientOnly;
 use super::run::Seat;
 use crate::js::attempt::{Attempt, Product};
-use crate::js::call::{Call, Delivery, Ending, Step};
+use crate::js::call::{Call, Delivery, Step};
 use crate::js::keys::Key;
 use crate::js::platform::{self, JsResult, NOTHING, flag, method, object, peek, text};
 use crate::js::records;
@@ -62,8 +62,6 @@ impl Passage {
     /// Everything before the first attempt.
     pub async fn prepare(&mut self, call: &mut Call) -> Step {
         self.since = call.now;
-        call.label.method = peek(&self.outgoing, Key::Method);
-        call.label.url = peek(&self.outgoing, Key::SafeUrl);
         if let Some(error) = self.seat.as_mut().and_then(|seat| seat.fault.take()) {
             return Err(call.refuse(Delivery::Thrown(error)));
         }
@@ -74,9 +72,11 @@ impl Passage {
             };
             return Err(call.refuse(Delivery::RetryError { cause: records::cause("TypeError", Some(code)), detail }));
         }
-        call.await_hook(method(&self.outgoing, Key::FreezeBody, NOTHING, NOTHING)).await?;
+        if flag(&self.outgoing, Key::MayHaveBody) {
+            call.await_hook(method(&self.outgoing, Key::FreezeBody, NOTHING, NOTHING)).await?;
+        }
         // Hashing a large body takes time, so a plain fetch puts it off until there is an error to name.
-        if self.wants_record() || call.hooks.on_event.is_some() {
+        if self.shows_outcome(call) {
             self.identify(call).await?;
         }
         self.consult_journal(call).await?;
@@ -86,7 +86,13 @@ impl Passage {
         Ok(())
     }
 
+    fn shows_outcome(&self, call: &Call) -> bool {
+        self.wants_record() || call.hooks.on_event.is_some()
+    }
+
     async fn identify(&self, call: &mut Call) -> Step {
+        call.label.method = peek(&self.outgoing, Key::Method);
+        call.label.url = peek(&self.outgoing, Key::SafeUrl);
         if !call.label.id.is_null() {
             return Ok(());
         }
@@ -121,20 +127,15 @@ impl Passage {
     }
 
     fn complete_headers(&self, call: &mut Call) -> JsResult<()> {
-        let has = |name: &JsValue| method(&self.outgoing, Key::HasHeader, name, NOTHING).map(|has| has.is_truthy());
         let user_agent = peek(&self.options, Key::UserAgent);
-        if user_agent.is_string() {
-            let name = "user-agent".into();
-            if !has(&name)? {
-                method(&self.outgoing, Key::SetHeader, &name, &user_agent)?;
-            }
+        if !user_agent.is_undefined() {
+            method(&self.outgoing, Key::OfferUserAgent, &user_agent, NOTHING)?;
         }
-        let (verb, name) = (text(&self.outgoing, Key::Method), "idempotency-key".into());
-        let mut has_key = has(&name)?;
-        if self.settings.idempotency_key && !has_key && needs_idempotency_key(&verb) {
-            method(&self.outgoing, Key::SetRandomHeader, &name, NOTHING)?;
-            has_key = true;
+        let verb = text(&self.outgoing, Key::Method);
+        if self.settings.idempotency_key && needs_idempotency_key(&verb) {
+            method(&self.outgoing, Key::OfferIdempotencyKey, NOTHING, NOTHING)?;
         }
+        let has_key = flag(&self.outgoing, Key::HasIdempotencyKey);
         let repeat = Repeat::of(&verb, has_key, flag(&self.outgoing, Key::IsStream), self.settings.repeatable);
         call.operation.policy.set_repeat(repeat);
         Ok(())
@@ -163,30 +164,30 @@ impl Passage {
         self.share_news(call).await
     }
 
-    pub async fn conclude(&mut self, call: &mut Call, mut ending: Ending) {
+    pub async fn conclude(&mut self, call: &mut Call, stop: Stop, delivery: Delivery) {
         self.give_back(call);
         let (result, outcome) = match self.shortcut.take() {
             Some(Shortcut::Skip) => {
                 self.client.skipped.set(self.client.skipped.get() + 1.0);
                 return call.deliver(Ok(JsValue::UNDEFINED));
             }
-            Some(Shortcut::Fatal) => return call.deliver(Err(ending.delivery.into_thrown())),
+            Some(Shortcut::Fatal) => return call.deliver(Err(delivery.into_thrown())),
             Some(Shortcut::FromJournal(outcome)) => {
                 self.count_operation();
-                let (result, outcome) = call.announce(&outcome, ending.delivery, true);
+                let (result, outcome) = call.announce(&outcome, delivery, true);
                 return call.deliver(Ok(collected(&result, &outcome, false)));
             }
             None => {
                 self.count_operation();
-                if ending.stop.reason == Reason::Ok {
+                if stop.reason == Reason::Ok {
                     self.count(|counts| &counts.results);
                 }
-                ending.stop = ending.stop.not_before(self.closed_for(call.now));
-                if self.wants_record() || matches!(ending.delivery, Delivery::RetryError { .. }) {
+                let stop = stop.not_before(self.closed_for(call.now));
+                if self.shows_outcome(call) || matches!(delivery, Delivery::RetryError { .. }) {
                     // Without an id the outcome is still worth having.
                     self.identify(call).await.ok();
                 }
-                call.conclude(ending, self.wants_record())
+                call.conclude(stop, delivery, self.wants_record())
             }
         };
         call.deliver(if self.seat.is_some() {

@@ -17,7 +17,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn read(init: Options) -> JsResult<Self> {
+    pub fn read(init: &Options) -> JsResult<Self> {
         let read = init.raw(Key::Read)?;
         if !read.is_function() {
             init.choice(Key::Read, "a function, text, json, bytes")?;
@@ -39,6 +39,9 @@ impl Reading {
             return Ok(());
         };
         call.operation.record(&attempt.assessment);
+        if let Some(ms) = call.operation.policy.body_timeout_ms {
+            (attempt.until, attempt.is_last_chance) = (call.now + ms, false);
+        }
         let reading = platform::read_record(&response, &self.read, self.max_bytes);
         let Some(reading) = call.settle(Ok(reading), attempt.until, false).await?.transpose()? else {
             return attempt.time_out(call);

@@ -40,7 +40,7 @@ impl Run {
             options.count(Key::Concurrency, Range::CountFromOne, crate::host::DEFAULT_RUN_CONCURRENCY)?,
             options.count(Key::MaxPending, Range::CountFromOne, crate::host::DEFAULT_MAX_PENDING)?,
         );
-        let is_journal = |journal: &JsValue| [Key::Get, Key::Set].iter().all(|key| peek(journal, *key).is_function());
+        let is_journal = |journal: &JsValue| [Key::Get, Key::Set].iter().all(|key| platform::has_method(journal, *key));
         let journal = options.checked(Key::Journal, "an object with get and set methods", is_journal)?;
         let shared = Rc::new(Shared { rotation: RefCell::new(rotation), lanes: Index::default(), journal, on_change });
         Ok(Self { shared, lane_of_next: Cell::new(0) })

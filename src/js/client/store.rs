@@ -71,6 +71,6 @@ fn write_object(write: &Write) -> JsValue {
 }
 
 fn read_reply(reply: &JsValue) -> Option<Reply> {
-    let store_now = peek(reply, Key::Now).as_f64().filter(|now| now.is_finite())?;
+    let store_now = platform::number(reply, Key::Now)?;
     Some(Reply { written: flag(reply, Key::Written), value: peek(reply, Key::Value).as_string(), store_now })
 }

@@ -111,11 +111,10 @@ impl Passage {
         }
     }
 
-    /// An item of a collection needs one of the run's slots too, and holds neither place while waiting for the other.
+    /// An item of a collection needs one of the run's slots too, which it gives back while the host makes it wait.
     fn ask(&mut self, call: &mut Call, host: &Rc<HostEntry>, caller: Caller) -> Result<Turn, Stop> {
         let (now, random) = (call.now, platform::random());
         if self.seat.as_mut().is_some_and(|seat| !seat.claim_slot(caller.task, caller.attempts > 0)) {
-            call.slot = None;
             return Ok(Turn::Wait { until: f64::INFINITY });
         }
         let slot = match &mut call.slot {
