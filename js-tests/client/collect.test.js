@@ -19,22 +19,50 @@ function setUp(t, answer = () => 200, options = {}, latencyMs = 5) {
 
 test('every item gets one result, and a malformed one does not end the run', async (t) => {
   const { run, server } = setUp(t, (url) => [200, {}, JSON.stringify(url)]);
-  const good = ['http://a.test/1', new URL('http://a.test/2'), new Request('http://a.test/3'), { url: 'http://a.test/4', id: 4, method: 'PUT', headers: { b: '2' } }];
-  const bad = ['not a url', null, 7, {}, { url: 'http://a.test/', id: 'kept', retry: { attempts: -1 } }, { url: 'http://a.test/', headers: { 'a b': '' } }];
+  const good = [
+    'http://a.test/1',
+    new URL('http://a.test/2'),
+    new Request('http://a.test/3'),
+    { url: 'http://a.test/4', id: 4, method: 'PUT', headers: { b: '2' } },
+  ];
+  const bad = [
+    'not a url',
+    null,
+    7,
+    {},
+    { url: 'http://a.test/', id: 'kept', retry: { attempts: -1 } },
+    { url: 'http://a.test/', headers: { 'a b': '' } },
+  ];
   const results = await run([...bad, ...good], { read: 'json', headers: { a: '1' } });
   const resultOf = (item) => results.find((result) => result.item === item);
   assert.equal(results.length, 10);
-  assert.deepEqual(good.map((item) => resultOf(item).value), urls('a', 5).slice(1));
-  for (const item of bad) assert.deepEqual([resultOf(item).ok, resultOf(item).outcome.category], [false, 'bad-request']);
+  assert.deepEqual(
+    good.map((item) => resultOf(item).value),
+    urls('a', 5).slice(1),
+  );
+  for (const item of bad)
+    assert.deepEqual([resultOf(item).ok, resultOf(item).outcome.category], [false, 'bad-request']);
   assert.deepEqual([resultOf(good[3]).outcome.id, resultOf(bad[4]).outcome.id], ['4', 'kept']);
   assert.match(resultOf(bad[4]).error.message, /retry.attempts/);
-  assert.deepEqual([...server.sent.at(-1).init.headers], [['a', '1'], ['b', '2']]);
+  assert.deepEqual(
+    [...server.sent.at(-1).init.headers],
+    [
+      ['a', '1'],
+      ['b', '2'],
+    ],
+  );
 });
 
 test('bad options and lists are refused', async (t) => {
   const { run } = setUp(t);
   await assert.rejects(run('http://a.test/'), /items must be/);
-  for (const [name, value] of [['concurrency', 0], ['maxPending', 1.5], ['journal', {}], ['read', 'xml'], ['retry', { id: 'one' }]]) {
+  for (const [name, value] of [
+    ['concurrency', 0],
+    ['maxPending', 1.5],
+    ['journal', {}],
+    ['read', 'xml'],
+    ['retry', { id: 'one' }],
+  ]) {
     await assert.rejects(run([], { [name]: value }), new RegExp(name));
   }
   assert.deepEqual(await run([]), []);
@@ -63,9 +91,11 @@ test('a slow consumer stops the pulling', async (t) => {
 
 test('break and abort cancel what is in flight', async (t) => {
   const { client, time, server } = setUp(t, (_url, index) => (index === 0 ? 200 : never()));
-  await time.finish((async () => {
-    for await (const _ of client.collect(urls('a', 50))) break;
-  })());
+  await time.finish(
+    (async () => {
+      for await (const _ of client.collect(urls('a', 50))) break;
+    })(),
+  );
   const controller = new AbortController();
   setTimeout(() => controller.abort('stop'), 50);
   async function* stalling() {
@@ -74,7 +104,10 @@ test('break and abort cancel what is in flight', async (t) => {
   }
   assert.equal(await time.finish(failureOf(all(client.collect(stalling(), { signal: controller.signal })))), 'stop');
   assert.ok(server.sent.slice(1).every(({ init }) => init.signal.aborted));
-  assert.deepEqual([time.timers(), ...Object.values(client.stats().hosts).map((host) => host.inFlight + host.queued)], [0, 0, 0]);
+  assert.deepEqual(
+    [time.timers(), ...Object.values(client.stats().hosts).map((host) => host.inFlight + host.queued)],
+    [0, 0, 0],
+  );
 });
 
 test("the iterable's error comes after the results of the items before it", async (t) => {
@@ -92,17 +125,28 @@ test("the iterable's error comes after the results of the items before it", asyn
 });
 
 test('concurrency counts requests in flight, not sleepers', async (t) => {
-  const { run, server } = setUp(t, (url, index) => (url.includes('//a') && index < 2 ? [429, { 'retry-after': '10' }] : 200));
+  const { run, server } = setUp(t, (url, index) =>
+    url.includes('//a') && index < 2 ? [429, { 'retry-after': '10' }] : 200,
+  );
   const results = await run([...urls('a', 20), ...urls('b', 20)], { concurrency: 2 });
   assert.equal(results.filter(({ ok }) => ok).length, 40);
   assert.equal(server.mostInFlight, 2);
   assert.ok(server.sent.filter(({ url }) => url.includes('//b')).every(({ at }) => at < 100));
 });
 
-for (const [trouble, answer] of [['hangs', never], ['is down', () => 503]]) {
+for (const [trouble, answer] of [
+  ['hangs', never],
+  ['is down', () => 503],
+]) {
   test(`a host that ${trouble} does not slow the others, in a list sorted by host`, async (t) => {
-    const { run, server } = setUp(t, (url) => (url.includes('//a') ? answer() : 200), { budgetMs: 12_000, attemptTimeoutMs: 3000 });
-    const results = await run(['a', 'b', 'c', 'd'].flatMap((host) => urls(host, 200)), { maxPending: 100 });
+    const { run, server } = setUp(t, (url) => (url.includes('//a') ? answer() : 200), {
+      budgetMs: 12_000,
+      attemptTimeoutMs: 3000,
+    });
+    const results = await run(
+      ['a', 'b', 'c', 'd'].flatMap((host) => urls(host, 200)),
+      { maxPending: 100 },
+    );
     assert.deepEqual([results.length, results.filter(({ ok }) => ok).length], [800, 600]);
     assert.equal(server.sent.findLast(({ url }) => !url.includes('//a')).at, (200 / 8 - 1) * 5);
     assert.ok(server.sent.length < 600 + 100, 'most items of the troubled host are deferred unsent');
@@ -112,13 +156,19 @@ for (const [trouble, answer] of [['hangs', never], ['is down', () => 503]]) {
 
 test("an item's budget starts with its turn", async (t) => {
   const { run } = setUp(t, () => 200, { budgetMs: 3000, perHost: { requestsPerSecond: 0.5, maxQueue: 0 } });
-  assert.deepEqual((await run(urls('a', 20))).map(({ outcome }) => outcome.elapsedMs), Array(20).fill(5));
+  assert.deepEqual(
+    (await run(urls('a', 20))).map(({ outcome }) => outcome.elapsedMs),
+    Array(20).fill(5),
+  );
 });
 
 test('a host paused past the budget has its items deferred at once', async (t) => {
   const { run, time, server } = setUp(t, () => [429, { 'retry-after': '3600' }]);
   const results = await run(urls('a', 500));
-  assert.deepEqual([results.filter(({ outcome }) => outcome.reason === 'deferred').length, server.sent.length, time.elapsed()], [500, 8, 5]);
+  assert.deepEqual(
+    [results.filter(({ outcome }) => outcome.reason === 'deferred').length, server.sent.length, time.elapsed()],
+    [500, 8, 5],
+  );
 });
 
 test('a later run with a journal repairs exactly what can be repaired', async (t) => {
@@ -130,12 +180,18 @@ test('a later run with a journal repairs exactly what can be repaired', async (t
   const summary = async () => {
     server.sent.length = 0;
     const results = await run(items, { journal });
-    return [Object.fromEntries(results.map(({ outcome }) => [outcome.id, outcome.reason])), server.sent.map(({ url }) => url)];
+    return [
+      Object.fromEntries(results.map(({ outcome }) => [outcome.id, outcome.reason])),
+      server.sent.map(({ url }) => url),
+    ];
   };
   await summary();
   const order = journal.get('order');
   healthy = true;
-  assert.deepEqual(await summary(), [{ expired: 'ok', order: 'not-repeatable', later: 'deferred' }, ['http://expired/']]);
+  assert.deepEqual(await summary(), [
+    { expired: 'ok', order: 'not-repeatable', later: 'deferred' },
+    ['http://expired/'],
+  ]);
   assert.equal(client.stats().skipped, 3);
   assert.equal(journal.get('order'), order);
   await time.advance(3_602_000);
@@ -145,15 +201,24 @@ test('a later run with a journal repairs exactly what can be repaired', async (t
 test('a result is committed when the next is asked for, and never by break', async (t) => {
   const { client, time } = setUp(t);
   const [journal, sizes] = [new Map(), []];
-  const slow = { get: (id) => after(1, journal.get(id)), set: (id, outcome) => after(1).then(() => journal.set(id, outcome)) };
-  await time.finish((async () => {
-    for await (const _ of client.collect(urls('a', 5), { journal: slow })) if (sizes.push(journal.size) === 3) break;
-  })());
+  const slow = {
+    get: (id) => after(1, journal.get(id)),
+    set: (id, outcome) => after(1).then(() => journal.set(id, outcome)),
+  };
+  await time.finish(
+    (async () => {
+      for await (const _ of client.collect(urls('a', 5), { journal: slow })) if (sizes.push(journal.size) === 3) break;
+    })(),
+  );
   assert.deepEqual([...sizes, journal.size], [0, 1, 2, 2]);
 });
 
 test('a journal that fails ends the run with its error', async (t) => {
   const { run } = setUp(t);
   const fail = () => Promise.reject(new Error('disk full'));
-  for (const journal of [{ get: fail, set() {} }, { get() {}, set: fail }]) await assert.rejects(run(urls('a', 3), { journal }), /disk full/);
+  for (const journal of [
+    { get: fail, set() {} },
+    { get() {}, set: fail },
+  ])
+    await assert.rejects(run(urls('a', 3), { journal }), /disk full/);
 });

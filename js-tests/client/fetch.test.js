@@ -11,16 +11,27 @@ const quick = { backoff: { baseMs: 1 } };
 
 test('unknown and bad options are refused by name', async () => {
   for (const [options, message] of [
-    [{ retries: 3 }, /unknown option retries/], [{ now: Date.now }, /unknown option now/], [{ id: 'x' }, /unknown option id/],
-    [{ perHost: { rate: 1 } }, /perHost.rate/], [{ backoff: { base: 1 } }, /backoff.base/], [{ perHost: { concurrency: 0 } }, /perHost.concurrency/],
-    [{ perHost: { requestsPerSecond: 0 } }, /requestsPerSecond/], [{ store: {} }, /store/], [{ fetch: 1 }, /fetch/],
-    [{ userAgent: 'a\nb' }, /userAgent/], [{ idempotencyKey: 'mine' }, /idempotencyKey/], [null, /options/],
+    [{ retries: 3 }, /unknown option retries/],
+    [{ now: Date.now }, /unknown option now/],
+    [{ id: 'x' }, /unknown option id/],
+    [{ perHost: { rate: 1 } }, /perHost.rate/],
+    [{ backoff: { base: 1 } }, /backoff.base/],
+    [{ perHost: { concurrency: 0 } }, /perHost.concurrency/],
+    [{ perHost: { requestsPerSecond: 0 } }, /requestsPerSecond/],
+    [{ store: {} }, /store/],
+    [{ fetch: 1 }, /fetch/],
+    [{ userAgent: 'a\nb' }, /userAgent/],
+    [{ idempotencyKey: 'mine' }, /idempotencyKey/],
+    [null, /options/],
   ]) {
     assert.throws(() => createClient(options), { message });
   }
   const client = createClient({ fetch: scripted([200]) });
   await assert.rejects(client.fetch(URL_A, { retry: { attempt: 1 } }), { name: 'TypeError', message: /retry.attempt/ });
-  await assert.rejects(client.fetch(URL_A, { retry: { attempts: -1 } }), { name: 'RangeError', message: /retry.attempts/ });
+  await assert.rejects(client.fetch(URL_A, { retry: { attempts: -1 } }), {
+    name: 'RangeError',
+    message: /retry.attempts/,
+  });
   await assert.rejects(client.request(URL_A, { read: 'xml' }), { name: 'RangeError', message: /read/ });
   assert.throws(() => client.configure({ store: { exchange() {} } }), /store cannot change/);
   assert.equal(client.stats().attempts, 0);
@@ -40,20 +51,28 @@ test('the last temporary response is returned unread', async () => {
   const fetch = scripted([{ status: 522, body: 'down' }]);
   assert.equal(await (await createClient({ fetch, ...quick }).fetch(URL_A)).text(), 'down');
   assert.equal(fetch.calls.length, 4);
-  await assert.rejects(createClient({ fetch, ...quick, returnLastResponse: false }).fetch(URL_A), { reason: 'attempt-limit' });
+  await assert.rejects(createClient({ fetch, ...quick, returnLastResponse: false }).fetch(URL_A), {
+    reason: 'attempt-limit',
+  });
 });
 
 test('a transport error is wrapped with its name and code alone', async () => {
-  const error = new TypeError('fetch failed', { cause: Object.assign(new Error('?token=SECRET'), { code: 'ECONNRESET' }) });
+  const error = new TypeError('fetch failed', {
+    cause: Object.assign(new Error('?token=SECRET'), { code: 'ECONNRESET' }),
+  });
   const thrown = await failureOf(createClient({ fetch: scripted([error]), ...quick }).fetch(`${URL_A}?token=SECRET`));
   assert.ok(thrown instanceof RetryError);
-  assert.deepEqual([thrown.reason, thrown.cause, thrown.outcome.url], ['attempt-limit', { name: 'TypeError', code: 'ECONNRESET' }, URL_A]);
+  assert.deepEqual(
+    [thrown.reason, thrown.cause, thrown.outcome.url],
+    ['attempt-limit', { name: 'TypeError', code: 'ECONNRESET' }, URL_A],
+  );
 });
 
 test('a malformed URL or header is refused without quoting it', async () => {
   const client = createClient({ fetch: scripted([200]) });
   for (const [input, init, message] of [
-    ['http://u:SECRET@a.test:99999/', undefined, /URL is not valid/], [undefined, undefined, /URL is not valid/],
+    ['http://u:SECRET@a.test:99999/', undefined, /URL is not valid/],
+    [undefined, undefined, /URL is not valid/],
     [URL_A, { headers: { authorization: 'SECRET\nx' } }, /header/],
   ]) {
     const error = await failureOf(client.fetch(input, init));
@@ -80,7 +99,9 @@ test('the default id is a fixed hash of method, URL and body', async () => {
   assert.equal(await idOf(form('a')), await idOf(form('a')));
   assert.notEqual(await idOf(form('a')), await idOf(form('b')));
   assert.equal(await idOf({ retry: { id: 'mine' } }), 'mine');
-  const { outcome } = await failureOf(client.fetch(`${URL_A}?q=1`, { method: 'PUT', body: big, retry: { attempts: 0 } }));
+  const { outcome } = await failureOf(
+    client.fetch(`${URL_A}?q=1`, { method: 'PUT', body: big, retry: { attempts: 0 } }),
+  );
   assert.equal(outcome.id, sha(`PUT\n${URL_A}?q=1\n${big}`));
 });
 
@@ -116,10 +137,22 @@ test('beforeAttempt can refresh a token, and its errors pass unchanged', async (
     seen.push([attempt, lastStatus]);
     if (lastStatus === 401) headers.set('authorization', 'new');
   };
-  const client = createClient({ fetch, ...quick, beforeAttempt, shouldRetry: ({ category }) => category === 'auth' || undefined });
+  const client = createClient({
+    fetch,
+    ...quick,
+    beforeAttempt,
+    shouldRetry: ({ category }) => category === 'auth' || undefined,
+  });
   await client.fetch(URL_A, { headers: { authorization: 'old' } });
-  assert.deepEqual(seen, [[1, null], [2, 401], [3, 503]]);
-  assert.deepEqual(fetch.calls.map(({ headers }) => headers.get('authorization')), ['old', 'new', 'new']);
+  assert.deepEqual(seen, [
+    [1, null],
+    [2, 401],
+    [3, 503],
+  ]);
+  assert.deepEqual(
+    fetch.calls.map(({ headers }) => headers.get('authorization')),
+    ['old', 'new', 'new'],
+  );
 
   const error = new Error('no token');
   assert.equal(await failureOf(client.fetch(URL_A, { retry: { beforeAttempt: () => Promise.reject(error) } })), error);
@@ -129,7 +162,9 @@ test('beforeAttempt can refresh a token, and its errors pass unchanged', async (
 test('a 403 ends the call unless it is a rate limit', async (t) => {
   const time = virtualTime(t);
   for (const [headers, attempts] of [
-    [{}, 1], [{ 'retry-after': '1' }, 2], [{ 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '2' }, 2],
+    [{}, 1],
+    [{ 'retry-after': '1' }, 2],
+    [{ 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '2' }, 2],
     [{ 'retry-after': '1', 'cf-mitigated': 'challenge' }, 1],
   ]) {
     const fetch = scripted([{ status: 403, headers }, 200]);
@@ -144,14 +179,36 @@ test('configure changes later calls, keeps what it does not name, and changes no
   client.configure({ attempts: 2, perHost: { concurrency: 1 } });
   assert.throws(() => client.configure({ attempts: 9, budgetMs: 'long' }), /budgetMs/);
   await client.fetch(URL_A);
-  const host = { operations: 1, attempts: 2, results: 0, inFlight: 0, queued: 0, requestsPerSecond: 1000, pausedUntil: null };
-  assert.deepEqual(client.stats(), { operations: 1, attempts: 2, results: 0, skipped: 0, hosts: { 'http://a.test': host } });
+  const host = {
+    operations: 1,
+    attempts: 2,
+    results: 0,
+    inFlight: 0,
+    queued: 0,
+    requestsPerSecond: 1000,
+    pausedUntil: null,
+  };
+  assert.deepEqual(client.stats(), {
+    operations: 1,
+    attempts: 2,
+    results: 0,
+    skipped: 0,
+    hosts: { 'http://a.test': host },
+  });
 });
 
 test('a custom host key is given to perHost, and only its hash to stats and the store', async () => {
   const [keys, stored] = [[], []];
-  const store = { exchange: async (key, write) => stored.push(key, write?.value) && { written: !!write, value: write?.value ?? null, now: Date.now() } };
-  const client = createClient({ fetch: scripted([200]), store, hostKey: ({ headers }) => headers.get('authorization'), perHost: (key) => void keys.push(key) });
+  const store = {
+    exchange: async (key, write) =>
+      stored.push(key, write?.value) && { written: !!write, value: write?.value ?? null, now: Date.now() },
+  };
+  const client = createClient({
+    fetch: scripted([200]),
+    store,
+    hostKey: ({ headers }) => headers.get('authorization'),
+    perHost: (key) => void keys.push(key),
+  });
   for (const url of [URL_A, 'http://b.test/']) await client.fetch(url, { headers: { authorization: 'SECRET' } });
   assert.deepEqual(keys, ['SECRET']);
   assert.match(Object.keys(client.stats().hosts).join(), /^[0-9a-f]{32}$/);

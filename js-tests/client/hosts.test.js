@@ -15,7 +15,13 @@ test('a pause holds every request to its host, and no other host', async (t) => 
   await time.advance(10);
   assert.equal(client.stats().hosts[A].pausedUntil, START + 3005);
   await time.finish(Promise.all([first, many(20, () => client.fetch(A)), client.fetch(B)]));
-  assert.deepEqual(server.sent.filter(({ at }) => at < 3005).map(({ url, at }) => [url, at]), [[`${A}/`, 0], [`${B}/`, 10]]);
+  assert.deepEqual(
+    server.sent.filter(({ at }) => at < 3005).map(({ url, at }) => [url, at]),
+    [
+      [`${A}/`, 0],
+      [`${B}/`, 10],
+    ],
+  );
   assert.ok(new Set(server.sent.slice(2).map(({ at }) => at)).size > 3, 'the release is staggered');
   assert.equal(client.stats().results, 22);
 });
@@ -24,7 +30,14 @@ test('a call whose turn comes too late is deferred at once, without a request', 
   const [time, server] = [virtualTime(t), transport(() => pause(3600))];
   const client = createClient({ fetch: server.fetch, perHost: { concurrency: 1 } });
   const results = await time.finish(many(3, () => client.request(A)));
-  assert.deepEqual(results.map(({ outcome }) => [outcome.reason, outcome.attempts]), [['deferred', 1], ['deferred', 0], ['deferred', 0]]);
+  assert.deepEqual(
+    results.map(({ outcome }) => [outcome.reason, outcome.attempts]),
+    [
+      ['deferred', 1],
+      ['deferred', 0],
+      ['deferred', 0],
+    ],
+  );
   assert.equal(time.elapsed(), 5);
   for (const { outcome } of results) assert.ok(outcome.nextEligibleAt >= START + 3_600_005);
 });
@@ -33,11 +46,17 @@ test('a pause that begins during beforeAttempt still holds', async (t) => {
   const [time, server] = [virtualTime(t), transport((_url, index) => (index === 0 ? pause(3) : 200))];
   const client = createClient({ fetch: server.fetch });
   await time.finish(Promise.all([client.fetch(A), client.fetch(A, { retry: { beforeAttempt: () => after(100) } })]));
-  assert.deepEqual(server.sent.map(({ at }) => at >= 3005), [false, true, true]);
+  assert.deepEqual(
+    server.sent.map(({ at }) => at >= 3005),
+    [false, true, true],
+  );
 });
 
 test('a spent quota on a success holds the host until its reset', async (t) => {
-  const [time, server] = [virtualTime(t), transport(() => [200, { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '2000' }])];
+  const [time, server] = [
+    virtualTime(t),
+    transport(() => [200, { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '2000' }]),
+  ];
   const client = createClient({ fetch: server.fetch, perHost: { resetUnit: 'ms' } });
   await time.finish(client.fetch(A).then(() => client.fetch(A)));
   assert.ok(server.sent[1].at >= 2000 && server.sent[1].at < 3500);
@@ -46,8 +65,11 @@ test('a spent quota on a success holds the host until its reset', async (t) => {
 test('a lying header neither crashes the client nor hangs a call', async (t) => {
   const time = virtualTime(t);
   for (const headers of [
-    { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '4102444800' }, { 'x-ratelimit-remaining': '-5', 'x-ratelimit-reset': '-5' },
-    { 'x-ratelimit-remaining': '0' }, { ratelimit: `"a";r=${'9'.repeat(300)};t=0` }, { 'x-ratelimit-limit': '0', 'x-ratelimit-remaining': '1', 'x-ratelimit-reset': '0' },
+    { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '4102444800' },
+    { 'x-ratelimit-remaining': '-5', 'x-ratelimit-reset': '-5' },
+    { 'x-ratelimit-remaining': '0' },
+    { ratelimit: `"a";r=${'9'.repeat(300)};t=0` },
+    { 'x-ratelimit-limit': '0', 'x-ratelimit-remaining': '1', 'x-ratelimit-reset': '0' },
   ]) {
     const client = createClient({ fetch: transport(() => [200, headers]).fetch, budgetMs: Infinity });
     const start = time.elapsed();
@@ -79,14 +101,26 @@ test('a cancelled waiter gives back its place, and a full queue refuses at once'
   controller.abort();
   await cancelled;
   await time.finish(Promise.all([first, client.fetch(A)]));
-  assert.deepEqual(server.sent.map(({ at }) => at), [0, 100]);
+  assert.deepEqual(
+    server.sent.map(({ at }) => at),
+    [0, 100],
+  );
 });
 
 test('waiting for the host counts against the budget and maxWaitMs', async (t) => {
   const [time, server] = [virtualTime(t), transport(() => 200, 15_000)];
   const client = createClient({ fetch: server.fetch, perHost: { concurrency: 1 } });
-  const results = await time.finish(Promise.all([{}, { budgetMs: 9000 }, { maxWaitMs: 500 }].map((retry) => client.request(A, { retry }))));
-  assert.deepEqual(results.map(({ outcome }) => [outcome.reason, outcome.attempts, outcome.waitedMs]), [['ok', 1, 0], ['budget-exhausted', 0, 9000], ['deferred', 0, 500]]);
+  const results = await time.finish(
+    Promise.all([{}, { budgetMs: 9000 }, { maxWaitMs: 500 }].map((retry) => client.request(A, { retry }))),
+  );
+  assert.deepEqual(
+    results.map(({ outcome }) => [outcome.reason, outcome.attempts, outcome.waitedMs]),
+    [
+      ['ok', 1, 0],
+      ['budget-exhausted', 0, 9000],
+      ['deferred', 0, 500],
+    ],
+  );
 });
 
 test('10,000 waiters go in order, each in its own async context', async () => {
@@ -101,7 +135,8 @@ test('10,000 waiters go in order, each in its own async context', async () => {
 });
 
 test('idle hosts are forgotten, and a paused one never is', async () => {
-  const fetch = async (url) => (url === `${A}/` ? { status: 429, headers: { 'retry-after': '3600' } } : { status: 200 });
+  const fetch = async (url) =>
+    url === `${A}/` ? { status: 429, headers: { 'retry-after': '3600' } } : { status: 200 };
   const client = createClient({ fetch });
   await client.fetch(A);
   for (let index = 0; index < 30_000; index++) await client.fetch(`http://host-${index}.test/`);

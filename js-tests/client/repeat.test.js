@@ -8,12 +8,16 @@ import { failureOf } from '../support/virtual.js';
 const client = () => createClient({ backoff: { baseMs: 1 } });
 
 test('a PUT sends identical bytes on each attempt, whatever its body', async (t) => {
-  const { url, requests } = await serve(t, (_request, response, index) => response.writeHead(index % 2 ? 200 : 503).end());
+  const { url, requests } = await serve(t, (_request, response, index) =>
+    response.writeHead(index % 2 ? 200 : 503).end(),
+  );
   const form = new FormData();
   form.set('file', new Blob(['part']), 'part.txt');
   const [bytes, params] = [Buffer.from('part'), new URLSearchParams({ a: 'part' })];
   const calls = [
-    ...['part', bytes, new TextEncoder().encode('part').buffer, new Blob(['part'], { type: 'a/b' }), params, form].map((body) => [url, { method: 'PUT', body }]),
+    ...['part', bytes, new TextEncoder().encode('part').buffer, new Blob(['part'], { type: 'a/b' }), params, form].map(
+      (body) => [url, { method: 'PUT', body }],
+    ),
     [new Request(url, { method: 'PUT', body: form })],
   ];
   for (const [input, init] of calls) {
@@ -21,7 +25,9 @@ test('a PUT sends identical bytes on each attempt, whatever its body', async (t)
     if (init?.body === bytes) bytes.fill(0);
     if (init?.body === params) params.set('a', 'changed');
     await call;
-    const [first, second] = requests.splice(0).map(({ body, headers }) => ({ body: String(body), type: headers['content-type'] }));
+    const [first, second] = requests
+      .splice(0)
+      .map(({ body, headers }) => ({ body: String(body), type: headers['content-type'] }));
     assert.deepEqual(second, first);
     assert.match(first.body, /part/);
     if (first.type?.startsWith('multipart')) {
@@ -37,7 +43,10 @@ test('a stream is sent once', async (t) => {
     const { outcome } = await client().request(url, { method: 'PUT', body, retry: { repeatable: true } });
     assert.deepEqual([outcome.reason, outcome.nextEligibleAt], ['not-repeatable', null]);
   }
-  assert.deepEqual(requests.map(({ body }) => String(body)), ['part', 'part']);
+  assert.deepEqual(
+    requests.map(({ body }) => String(body)),
+    ['part', 'part'],
+  );
 });
 
 /** Commits an order and then resets the socket. A repeated key gets a 409 once, and then the order. */
@@ -54,12 +63,17 @@ async function shop(t) {
 
 test('a POST that the server may have committed is sent once', async (t) => {
   const { url, orders } = await shop(t);
-  const error = await failureOf(client().fetch(url, { method: 'POST', body: 'order', retry: { shouldRetry: () => true } }));
+  const error = await failureOf(
+    client().fetch(url, { method: 'POST', body: 'order', retry: { shouldRetry: () => true } }),
+  );
   assert.deepEqual([error.reason, error.outcome.nextEligibleAt, orders.length], ['not-repeatable', null, 1]);
 });
 
 test('with an idempotency key it is repeated, and makes one order', async (t) => {
-  for (const [init, key] of [[{ retry: { idempotencyKey: true } }, /^[0-9a-f-]{36}$/], [{ headers: { 'Idempotency-Key': 'own' } }, /^own$/]]) {
+  for (const [init, key] of [
+    [{ retry: { idempotencyKey: true } }, /^[0-9a-f-]{36}$/],
+    [{ headers: { 'Idempotency-Key': 'own' } }, /^own$/],
+  ]) {
     const { url, orders, requests } = await shop(t);
     const response = await client().fetch(url, { method: 'POST', body: 'order', ...init });
     assert.deepEqual([response.status, requests.length, orders.length], [201, 3, 1]);
@@ -77,7 +91,11 @@ test('a POST is repeated when nothing was sent, but not when a redirect led to t
 
 test('repeatable overrides the rule both ways', async (t) => {
   const { url, requests } = await serve(t, play(503));
-  for (const [method, repeatable, attempts] of [['POST', undefined, 1], ['POST', true, 4], ['DELETE', false, 1]]) {
+  for (const [method, repeatable, attempts] of [
+    ['POST', undefined, 1],
+    ['POST', true, 4],
+    ['DELETE', false, 1],
+  ]) {
     assert.equal((await client().fetch(url, { method, retry: { repeatable } })).status, 503);
     assert.equal(requests.splice(0).length, attempts);
   }

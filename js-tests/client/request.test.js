@@ -14,8 +14,13 @@ const request = (steps, init) => createClient({ fetch: scripted(steps), backoff:
 test('a body is read as text, JSON or bytes, and may be empty', async () => {
   const latin1 = { body: Buffer.from('café', 'latin1'), headers: { 'content-type': 'text/html; charset=ISO-8859-1' } };
   for (const [step, read, value] of [
-    [{ body: 'café' }, undefined, 'café'], [latin1, 'text', 'café'], [{ body: '\ufeff{"a":1}' }, 'json', { a: 1 }],
-    [{ body: 'a' }, 'bytes', Uint8Array.of(97)], [204, 'text', ''], [204, 'json', null], [204, (response) => response.status, 204],
+    [{ body: 'café' }, undefined, 'café'],
+    [latin1, 'text', 'café'],
+    [{ body: '\ufeff{"a":1}' }, 'json', { a: 1 }],
+    [{ body: 'a' }, 'bytes', Uint8Array.of(97)],
+    [204, 'text', ''],
+    [204, 'json', null],
+    [204, (response) => response.status, 204],
   ]) {
     const result = await request([step], { read });
     assert.deepEqual([result.ok, result.value, 'error' in result], [true, value, false]);
@@ -23,7 +28,11 @@ test('a body is read as text, JSON or bytes, and may be empty', async () => {
 });
 
 test('a failure has an error and an outcome, and no value', async () => {
-  for (const [status, reason] of [[404, 'not-retryable'], [304, 'not-retryable'], [503, 'attempt-limit']]) {
+  for (const [status, reason] of [
+    [404, 'not-retryable'],
+    [304, 'not-retryable'],
+    [503, 'attempt-limit'],
+  ]) {
     const { ok, error, outcome, ...rest } = await request([status]);
     assert.deepEqual([ok, error.name, outcome.reason, outcome.status, rest], [false, 'RetryError', reason, status, {}]);
     assert.equal(error.outcome, outcome);
@@ -36,7 +45,11 @@ test('a truncated 200 is retried, even if read swallows the error', async (t) =>
     if (index % 2) return response.end('whole');
     response.writeHead(200, { 'content-length': 100 }).write('part', () => socket.end());
   });
-  for (const [fetch, read] of [[undefined, 'text'], [nodeFetch, 'text'], [undefined, (response) => response.text().catch(() => 'partial')]]) {
+  for (const [fetch, read] of [
+    [undefined, 'text'],
+    [nodeFetch, 'text'],
+    [undefined, (response) => response.text().catch(() => 'partial')],
+  ]) {
     const { value, outcome } = await createClient({ fetch, backoff: { baseMs: 1 } }).request(url, { read });
     assert.deepEqual([value, outcome.attempts], ['whole', 2]);
   }
@@ -45,7 +58,10 @@ test('a truncated 200 is retried, even if read swallows the error', async (t) =>
 test('invalid JSON is invalid-content, and quotes no body', async () => {
   for (const read of ['json', (response) => response.json()]) {
     const result = await request([{ body: 'SECRET' }], { read });
-    assert.deepEqual([result.outcome.reason, result.outcome.category, result.outcome.attempts], ['invalid-content', 'content', 1]);
+    assert.deepEqual(
+      [result.outcome.reason, result.outcome.category, result.outcome.attempts],
+      ['invalid-content', 'content', 1],
+    );
     assert.match(result.error.message, /not valid JSON/);
     assert.doesNotMatch(inspect(result, { depth: null }), /SECRET/);
   }
@@ -53,7 +69,8 @@ test('invalid JSON is invalid-content, and quotes no body', async () => {
 
 test("read's errors pass unchanged, and only a ContentError that says so is retried", async () => {
   for (const [thrown, reason, attempts] of [
-    [new ContentError('no sku'), 'invalid-content', 1], [new TypeError('fetch failed'), 'invalid-content', 1],
+    [new ContentError('no sku'), 'invalid-content', 1],
+    [new TypeError('fetch failed'), 'invalid-content', 1],
     [new ContentError('stale', { retry: true }), 'attempt-limit', 4],
   ]) {
     const { error, outcome } = await request([{ body: 'x' }], { read: () => Promise.reject(thrown) });
@@ -64,7 +81,9 @@ test("read's errors pass unchanged, and only a ContentError that says so is retr
 test('a gzip body past maxBodyBytes is refused before it ends', async (t) => {
   // The body never ends, so only a reader that stops early can return.
   const member = gzipSync(Buffer.alloc(1 << 24));
-  const { url } = await serve(t, (_request, response) => response.writeHead(200, { 'content-encoding': 'gzip' }).write(member));
+  const { url } = await serve(t, (_request, response) =>
+    response.writeHead(200, { 'content-encoding': 'gzip' }).write(member),
+  );
   for (const read of ['bytes', (response) => response.arrayBuffer()]) {
     const { error, outcome } = await createClient().request(url, { read, maxBodyBytes: 1 << 20 });
     assert.deepEqual([outcome.reason, outcome.attempts], ['invalid-content', 1]);
@@ -87,9 +106,15 @@ test('a slot is held until read ends, and a stalled read is retried', async (t) 
   const client = createClient({ fetch: scripted([{ body: 'x' }]), perHost: { concurrency: 1 }, random: () => 0 });
   const read = () => after(5000).then(time.elapsed);
   const results = await time.finish(Promise.all([client.request(URL_A, { read }), client.request(URL_A, { read })]));
-  assert.deepEqual(results.map(({ value }) => value), [5000, 10_000]);
+  assert.deepEqual(
+    results.map(({ value }) => value),
+    [5000, 10_000],
+  );
 
   const { outcome, error } = await time.finish(client.request(URL_A, { read: never }));
-  assert.deepEqual([error.name, outcome.reason, outcome.status, outcome.attempts], ['TimeoutError', 'budget-exhausted', 200, 3]);
+  assert.deepEqual(
+    [error.name, outcome.reason, outcome.status, outcome.attempts],
+    ['TimeoutError', 'budget-exhausted', 200, 3],
+  );
   assert.equal(time.timers(), 0);
 });

@@ -29,8 +29,16 @@ test('openai retries through client.fetch, and streams past the budget', async (
 });
 
 test('Octokit waits out a secondary rate limit, and still sees a 404', async (t) => {
-  const { url, requests } = await serve(t, play([403, { ...json, 'retry-after': '0.2' }, '{}'], [200, json, '{"name":"parts"}'], [404, json, '{}']));
-  const octokit = new Octokit({ baseUrl: url, request: { fetch: createClient().fetch }, retry: { enabled: false }, throttle: { enabled: false } });
+  const { url, requests } = await serve(
+    t,
+    play([403, { ...json, 'retry-after': '0.2' }, '{}'], [200, json, '{"name":"parts"}'], [404, json, '{}']),
+  );
+  const octokit = new Octokit({
+    baseUrl: url,
+    request: { fetch: createClient().fetch },
+    retry: { enabled: false },
+    throttle: { enabled: false },
+  });
   assert.equal((await octokit.rest.repos.get({ owner: 'o', repo: 'parts' })).data.name, 'parts');
   assert.ok(requests[1].at - requests[0].at >= 200);
   await assert.rejects(octokit.request('GET /missing'), { status: 404 });

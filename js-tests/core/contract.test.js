@@ -18,14 +18,18 @@ test('every trace of the base contract is reproduced', async () => {
         throw played.at(-1);
       }
       const body = new ReadableStream({ cancel: () => void trace.push('cancel') });
-      played.push(new Response(body, { status: step.status, headers: step.retryAfter && { 'retry-after': step.retryAfter } }));
+      played.push(
+        new Response(body, { status: step.status, headers: step.retryAfter && { 'retry-after': step.retryAfter } }),
+      );
       return played.at(-1);
     };
     const sleep = async (ms) => {
       trace.push(`sleep ${ms}`);
       time += ms;
     };
-    const [result] = await Promise.allSettled([retryGet(fetchOnce, { ...options, now: () => time, sleep, random: () => draws.shift() })]);
+    const [result] = await Promise.allSettled([
+      retryGet(fetchOnce, { ...options, now: () => time, sleep, random: () => draws.shift() }),
+    ]);
 
     const name = `case ${index}`;
     assert.deepEqual(trace, expect.trace, name);
@@ -40,8 +44,15 @@ test('every trace of the base contract is reproduced', async () => {
 
 test('after a failure the body is cancelled, then a number is drawn even if unused, then the wait begins', async () => {
   const trace = [];
-  const response = { status: 429, headers: { get: (name) => (name === 'retry-after' ? '1' : null) }, body: { cancel: () => trace.push('cancel') } };
+  const response = {
+    status: 429,
+    headers: { get: (name) => (name === 'retry-after' ? '1' : null) },
+    body: { cancel: () => trace.push('cancel') },
+  };
   const options = { attempts: 2, random: () => trace.push('random') * 0, sleep: (ms) => trace.push(ms) };
-  await assert.rejects(retryGet(() => response, options), { message: 'attempt limit reached' });
+  await assert.rejects(
+    retryGet(() => response, options),
+    { message: 'attempt limit reached' },
+  );
   assert.deepEqual(trace, ['cancel', 'random', 1000, 'cancel']);
 });

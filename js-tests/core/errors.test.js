@@ -20,18 +20,36 @@ function rebuild(shape) {
 const NETWORK = ['network', true];
 const MALFORMED = ['bad-request', false];
 const EXPECTED = {
-  refused: NETWORK, reset_before_headers: NETWORK, fin_before_headers: NETWORK, closed_mid_body: NETWORK,
-  closed_mid_chunked_body: NETWORK, reset_mid_body: NETWORK, garbage: NETWORK,
-  self_signed: ['tls', false], tls_to_plain: ['tls', false],
-  redirect_loop: MALFORMED, redirect_error_mode: MALFORMED, malformed_url: MALFORMED, unsupported_scheme: MALFORMED,
-  invalid_header_value: MALFORMED, url_credentials: MALFORMED, url_credentials_refused: MALFORMED,
-  timeout_before_headers: ['timeout', false], timeout_mid_body: ['timeout', false],
-  abort_default: [null, false], abort_default_mid_body: [null, false],
+  refused: NETWORK,
+  reset_before_headers: NETWORK,
+  fin_before_headers: NETWORK,
+  closed_mid_body: NETWORK,
+  closed_mid_chunked_body: NETWORK,
+  reset_mid_body: NETWORK,
+  garbage: NETWORK,
+  self_signed: ['tls', false],
+  tls_to_plain: ['tls', false],
+  redirect_loop: MALFORMED,
+  redirect_error_mode: MALFORMED,
+  malformed_url: MALFORMED,
+  unsupported_scheme: MALFORMED,
+  invalid_header_value: MALFORMED,
+  url_credentials: MALFORMED,
+  url_credentials_refused: MALFORMED,
+  timeout_before_headers: ['timeout', false],
+  timeout_mid_body: ['timeout', false],
+  abort_default: [null, false],
+  abort_default_mid_body: [null, false],
   // Thrown without our signal having aborted, a custom reason is an error like any other.
-  abort_custom_error: ['unknown', true], abort_custom_string: ['unknown', true], abort_custom_mid_body: ['unknown', true],
+  abort_custom_error: ['unknown', true],
+  abort_custom_string: ['unknown', true],
+  abort_custom_mid_body: ['unknown', true],
   bad_gzip: ['content', true],
-  direct_407: ['proxy-auth', false], proxy_407_https_global_fetch: ['proxy-auth', false],
-  proxy_502_https_global_fetch: NETWORK, proxy_503_https_global_fetch: NETWORK, proxy_refused_https_global_fetch: NETWORK,
+  direct_407: ['proxy-auth', false],
+  proxy_407_https_global_fetch: ['proxy-auth', false],
+  proxy_502_https_global_fetch: NETWORK,
+  proxy_503_https_global_fetch: NETWORK,
+  proxy_refused_https_global_fetch: NETWORK,
 };
 
 function expected({ fault, runtime, error }) {
@@ -59,7 +77,9 @@ test('no secret in a recorded error reaches an event, an outcome or a RetryError
     const client = createClient({ fetch, attempts: 2, backoff: { baseMs: 0 }, onEvent: log.onEvent });
     const errors = [
       await failureOf(retryGet(fetch, { maxWaitMs: 0, random: () => 0.5, onEvent: log.onEvent })),
-      await failureOf(client.fetch('http://user:PSECRET@a.test/?token=QSECRET#QSECRET', { headers: { authorization: 'HSECRET' } })),
+      await failureOf(
+        client.fetch('http://user:PSECRET@a.test/?token=QSECRET#QSECRET', { headers: { authorization: 'HSECRET' } }),
+      ),
     ];
     assert.ok(errors[1] instanceof RetryError || errors[1].name === 'AbortError');
     const ours = errors.filter((error) => error instanceof RetryError);
@@ -68,7 +88,19 @@ test('no secret in a recorded error reaches an event, an outcome or a RetryError
 });
 
 test('each status has its category', async () => {
-  const categories = { 400: 'bad-request', 401: 'auth', 403: 'forbidden', 404: 'not-found', 407: 'proxy-auth', 408: 'timeout', 410: 'not-found', 429: 'rate-limited', 501: 'server', 503: 'server', 304: null };
+  const categories = {
+    400: 'bad-request',
+    401: 'auth',
+    403: 'forbidden',
+    404: 'not-found',
+    407: 'proxy-auth',
+    408: 'timeout',
+    410: 'not-found',
+    429: 'rate-limited',
+    501: 'server',
+    503: 'server',
+    304: null,
+  };
   for (const [status, category] of Object.entries(categories)) {
     const log = recorder();
     await retryGet(scripted([Number(status)]), { attempts: 1, returnLastResponse: true, onEvent: log.onEvent });
@@ -80,11 +112,18 @@ test('a challenge page ends the call', async () => {
   const log = recorder();
   const response = await retryGet(scripted([{ status: 503, headers: { 'cf-mitigated': 'challenge' } }]), log);
   assert.equal(response.status, 503);
-  assert.deepEqual([log.outcome().reason, log.outcome().category, log.outcome().attempts], ['not-retryable', 'challenge', 1]);
+  assert.deepEqual(
+    [log.outcome().reason, log.outcome().category, log.outcome().attempts],
+    ['not-retryable', 'challenge', 1],
+  );
 });
 
 test('a RetryError from a nested call is not retried, and its outcome carries over', async () => {
-  const [inner, log, clock] = [scripted([{ status: 429, headers: { 'retry-after': '60' } }]), recorder(), virtualClock()];
+  const [inner, log, clock] = [
+    scripted([{ status: 429, headers: { 'retry-after': '60' } }]),
+    recorder(),
+    virtualClock(),
+  ];
   const options = { ...clock, shouldRetry: () => true, onEvent: log.onEvent };
   const error = await failureOf(retryGet(() => retryGet(inner, clock), options));
   assert.equal(inner.calls.length, 1);
@@ -109,6 +148,9 @@ test('whatever an adapter throws is retried and comes back unchanged', async () 
 
 test('a value with no status is a TypeError that says so', async () => {
   for (const value of [undefined, null, 'body', {}, { status: 'ok' }]) {
-    await assert.rejects(retryGet(async () => value), { name: 'TypeError', message: /no status/ });
+    await assert.rejects(
+      retryGet(async () => value),
+      { name: 'TypeError', message: /no status/ },
+    );
   }
 });

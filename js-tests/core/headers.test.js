@@ -5,7 +5,10 @@ import { scripted } from 'forbear/testing';
 import { vectors } from '../support/vectors.js';
 import { failureOf } from '../support/virtual.js';
 
-for (const [zone, offsetMinutes] of [['UTC', 0], ['Asia/Tokyo', -540]]) {
+for (const [zone, offsetMinutes] of [
+  ['UTC', 0],
+  ['Asia/Tokyo', -540],
+]) {
   test(`every wait hint is read as the vectors say, with TZ=${zone}`, async () => {
     process.env.TZ = zone;
     assert.equal(new Date().getTimezoneOffset(), offsetMinutes);
@@ -43,7 +46,11 @@ test('the parsers need no options, and give null for what is absent', () => {
   assert.equal(parseRetryAfter(null), null);
   assert.equal(parseRetryAfter(undefined, { date: null }), null);
   assert.equal(parseRateLimit(undefined), null);
-  assert.deepEqual(parseRateLimit({ 'X-RateLimit-Remaining': 3, 'X-RateLimit-Reset': ['250'] }, { resetUnit: 'ms' }), { limit: null, remaining: 3, resetMs: 250 });
+  assert.deepEqual(parseRateLimit({ 'X-RateLimit-Remaining': 3, 'X-RateLimit-Reset': ['250'] }, { resetUnit: 'ms' }), {
+    limit: null,
+    remaining: 3,
+    resetMs: 250,
+  });
   assert.throws(() => parseRateLimit({}, { resetUnit: 'days' }), { name: 'RangeError', message: /resetUnit/ });
   assert.throws(() => parseRetryAfter('1', { now: '0' }), { name: 'TypeError', message: /now/ });
 });

@@ -9,13 +9,31 @@ const half = () => 0.5;
 
 test('a bad option is named before any request', async () => {
   const bad = [
-    ['attempts', -1, RangeError], ['attempts', 1.5, RangeError], ['attempts', '4', TypeError], ['attempts', null, TypeError],
-    ['budgetMs', Number.NaN, RangeError], ['budgetMs', 5n, TypeError], ['attemptTimeoutMs', 0, RangeError],
-    ['bodyTimeoutMs', -1, RangeError], ['maxWaitMs', -1, RangeError], ['signal', {}, TypeError], ['backoff', 5, TypeError],
-    ['backoff', { baseMs: -1 }, RangeError], ['backoff', { jitter: 'some' }, RangeError], ['retryStatuses', 503, TypeError],
-    ['retryStatuses', [42], RangeError], ['retryStatuses', ['503'], TypeError], ['shouldRetry', true, TypeError],
-    ['requestsPerAttempt', 0, RangeError], ['returnLastResponse', 1, TypeError], ['onEvent', 'log', TypeError], ['id', 7, TypeError],
-    ['now', 0, TypeError], ['now', () => Number.NaN, TypeError], ['sleep', 0, TypeError], ['random', 0.5, TypeError],
+    ['attempts', -1, RangeError],
+    ['attempts', 1.5, RangeError],
+    ['attempts', '4', TypeError],
+    ['attempts', null, TypeError],
+    ['budgetMs', Number.NaN, RangeError],
+    ['budgetMs', 5n, TypeError],
+    ['attemptTimeoutMs', 0, RangeError],
+    ['bodyTimeoutMs', -1, RangeError],
+    ['maxWaitMs', -1, RangeError],
+    ['signal', {}, TypeError],
+    ['backoff', 5, TypeError],
+    ['backoff', { baseMs: -1 }, RangeError],
+    ['backoff', { jitter: 'some' }, RangeError],
+    ['retryStatuses', 503, TypeError],
+    ['retryStatuses', [42], RangeError],
+    ['retryStatuses', ['503'], TypeError],
+    ['shouldRetry', true, TypeError],
+    ['requestsPerAttempt', 0, RangeError],
+    ['returnLastResponse', 1, TypeError],
+    ['onEvent', 'log', TypeError],
+    ['id', 7, TypeError],
+    ['now', 0, TypeError],
+    ['now', () => Number.NaN, TypeError],
+    ['sleep', 0, TypeError],
+    ['random', 0.5, TypeError],
   ];
   const adapter = scripted([200]);
   for (const [name, value, kind] of bad) {
@@ -42,11 +60,30 @@ test('backoff and retryStatuses replace their defaults', async () => {
 
 test('events tell of each retry and then of the outcome', async () => {
   const [clock, log] = [virtualClock(), recorder()];
-  await retryGet(scripted([new TypeError('fetch failed'), 429, 200]), { ...clock, random: half, id: 'part-7', onEvent: log.onEvent });
+  await retryGet(scripted([new TypeError('fetch failed'), 429, 200]), {
+    ...clock,
+    random: half,
+    id: 'part-7',
+    onEvent: log.onEvent,
+  });
   assert.deepEqual(log.events, [
     { type: 'retry', id: 'part-7', url: null, attempt: 1, status: null, category: 'network', waitMs: 125 },
     { type: 'retry', id: 'part-7', url: null, attempt: 2, status: 429, category: 'rate-limited', waitMs: 250 },
-    { type: 'done', outcome: { id: 'part-7', method: null, url: null, reason: 'ok', category: null, status: 200, attempts: 3, elapsedMs: 375, waitedMs: 375, nextEligibleAt: null } },
+    {
+      type: 'done',
+      outcome: {
+        id: 'part-7',
+        method: null,
+        url: null,
+        reason: 'ok',
+        category: null,
+        status: 200,
+        attempts: 3,
+        elapsedMs: 375,
+        waitedMs: 375,
+        nextEligibleAt: null,
+      },
+    },
   ]);
 });
 
@@ -63,7 +100,10 @@ test('nextEligibleAt is set exactly when a later try could help', async () => {
   ]) {
     const [clock, log] = [virtualClock(), recorder()];
     await Promise.allSettled([retryGet(scripted([step]), { ...clock, ...options, onEvent: log.onEvent })]);
-    assert.deepEqual([log.outcome().reason, log.outcome().nextEligibleAt], [reason, inMs === null ? null : clock.now() + inMs]);
+    assert.deepEqual(
+      [log.outcome().reason, log.outcome().nextEligibleAt],
+      [reason, inMs === null ? null : clock.now() + inMs],
+    );
   }
 });
 
@@ -79,9 +119,16 @@ test('shouldRetry overrides the classification of failures, but no limit and no 
     seen.push([response?.status, error?.message, attempt, category]);
     return { 404: true, 503: false }[response?.status];
   };
-  const response = await retryGet(scripted([404, new Error('odd'), { status: 503, body: 'kept' }]), { ...virtualClock(), shouldRetry });
+  const response = await retryGet(scripted([404, new Error('odd'), { status: 503, body: 'kept' }]), {
+    ...virtualClock(),
+    shouldRetry,
+  });
   assert.equal(await response.text(), 'kept');
-  assert.deepEqual(seen, [[404, undefined, 1, 'not-found'], [undefined, 'odd', 2, 'unknown'], [503, undefined, 3, 'server']]);
+  assert.deepEqual(seen, [
+    [404, undefined, 1, 'not-found'],
+    [undefined, 'odd', 2, 'unknown'],
+    [503, undefined, 3, 'server'],
+  ]);
 
   const always = { ...virtualClock(), shouldRetry: () => true };
   await assert.rejects(retryGet(scripted([404]), always), { reason: 'attempt-limit' });
@@ -103,7 +150,12 @@ test("an error from one of the caller's functions passes unchanged, and the body
 });
 
 test('requestsPerAttempt counts against attempts', async () => {
-  for (const [requestsPerAttempt, attempts, calls, requests] of [[3, 6, 2, 6], [3, 8, 2, 6], [() => 2, 4, 2, 4], [() => Number.NaN, 3, 3, 3]]) {
+  for (const [requestsPerAttempt, attempts, calls, requests] of [
+    [3, 6, 2, 6],
+    [3, 8, 2, 6],
+    [() => 2, 4, 2, 4],
+    [() => Number.NaN, 3, 3, 3],
+  ]) {
     const adapter = scripted([503]);
     const { outcome } = await failureOf(retryGet(adapter, { ...virtualClock(), attempts, requestsPerAttempt }));
     assert.deepEqual([adapter.calls.length, outcome.attempts], [calls, requests]);
@@ -112,7 +164,10 @@ test('requestsPerAttempt counts against attempts', async () => {
 
 test('returnLastResponse hands over the last temporary response unread', async () => {
   for (const headers of [{}, { 'retry-after': '3600' }]) {
-    const response = await retryGet(scripted([{ status: 503, headers, body: 'busy' }]), { ...virtualClock(), returnLastResponse: true });
+    const response = await retryGet(scripted([{ status: 503, headers, body: 'busy' }]), {
+      ...virtualClock(),
+      returnLastResponse: true,
+    });
     assert.equal(await response.text(), 'busy');
   }
 });
@@ -122,7 +177,10 @@ test('a hook may call retryGet again', async () => {
   const again = () => nested.push(retryGet(scripted([503, 204]), virtualClock()));
   const options = { ...virtualClock(), onEvent: again, shouldRetry: () => nested[again() - 1].then(() => undefined) };
   assert.equal((await retryGet(scripted([503, 200]), options)).status, 200);
-  assert.deepEqual((await Promise.all(nested)).map(({ status }) => status), [204, 204, 204]);
+  assert.deepEqual(
+    (await Promise.all(nested)).map(({ status }) => status),
+    [204, 204, 204],
+  );
 });
 
 test('an onEvent that throws or rejects is reported, and the result stands', async () => {

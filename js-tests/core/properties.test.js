@@ -8,28 +8,71 @@ import { never, transport, virtualTime } from '../support/virtual.js';
 const runs = (numRuns) => ({ seed: 20260115, numRuns });
 
 test('no request exceeds the attempts, precedes the server’s time or follows the deadline', async () => {
-  const step = fc.record({ status: fc.constantFrom(0, 200, 404, 429, 503, 503), takesMs: fc.nat(3000), hintS: fc.option(fc.nat(8)) });
-  const property = fc.asyncProperty(fc.array(step, { minLength: 9 }), fc.nat(8), fc.integer({ min: -5, max: 20_000 }), fc.double(), async (steps, attempts, budgetMs, random) => {
-    const clock = virtualClock();
-    const [start, sent] = [clock.now(), []];
-    let notBefore = start;
-    const adapter = async () => {
-      const { status, takesMs, hintS } = steps[sent.push({ at: clock.now(), notBefore }) - 1];
-      await clock.sleep(takesMs);
-      if (status === 0) throw new Error('reset');
-      notBefore = clock.now() + hintS * 1000;
-      return { status, headers: { 'retry-after': hintS } };
-    };
-    await Promise.allSettled([retryGet(adapter, { ...clock, attempts, budgetMs, random: () => random })]);
-    assert.ok(sent.length <= attempts && (sent.length > 0 || attempts === 0 || budgetMs <= 0));
-    for (const request of sent) assert.ok(request.at >= request.notBefore && request.at < start + budgetMs);
+  const step = fc.record({
+    status: fc.constantFrom(0, 200, 404, 429, 503, 503),
+    takesMs: fc.nat(3000),
+    hintS: fc.option(fc.nat(8)),
   });
+  const property = fc.asyncProperty(
+    fc.array(step, { minLength: 9 }),
+    fc.nat(8),
+    fc.integer({ min: -5, max: 20_000 }),
+    fc.double(),
+    async (steps, attempts, budgetMs, random) => {
+      const clock = virtualClock();
+      const [start, sent] = [clock.now(), []];
+      let notBefore = start;
+      const adapter = async () => {
+        const { status, takesMs, hintS } = steps[sent.push({ at: clock.now(), notBefore }) - 1];
+        await clock.sleep(takesMs);
+        if (status === 0) throw new Error('reset');
+        notBefore = clock.now() + hintS * 1000;
+        return { status, headers: { 'retry-after': hintS } };
+      };
+      await Promise.allSettled([retryGet(adapter, { ...clock, attempts, budgetMs, random: () => random })]);
+      assert.ok(sent.length <= attempts && (sent.length > 0 || attempts === 0 || budgetMs <= 0));
+      for (const request of sent) assert.ok(request.at >= request.notBefore && request.at < start + budgetMs);
+    },
+  );
   await fc.assert(property, runs(1500));
 });
 
-const PIECES = ['0', '7', '99999999999', '.', ',', ';', '"', '=', '-', '+', ':', ' ', '/', 'r=', 't=', 'ms', 'Thu, 15 Jan 2026 ', '2026-01-15T', '12:00', 'GMT', 'é', '\ud800'];
+const PIECES = [
+  '0',
+  '7',
+  '99999999999',
+  '.',
+  ',',
+  ';',
+  '"',
+  '=',
+  '-',
+  '+',
+  ':',
+  ' ',
+  '/',
+  'r=',
+  't=',
+  'ms',
+  'Thu, 15 Jan 2026 ',
+  '2026-01-15T',
+  '12:00',
+  'GMT',
+  'é',
+  '\ud800',
+];
 const headerText = fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: fc.constantFrom(...PIECES) }));
-const NAMES = ['retry-after', 'retry-after-ms', 'date', 'age', 'ratelimit', 'ratelimit-policy', 'x-ratelimit-limit', 'x-ratelimit-remaining', 'x-ratelimit-reset'];
+const NAMES = [
+  'retry-after',
+  'retry-after-ms',
+  'date',
+  'age',
+  'ratelimit',
+  'ratelimit-policy',
+  'x-ratelimit-limit',
+  'x-ratelimit-remaining',
+  'x-ratelimit-reset',
+];
 
 test('any header text gives a sane value or none', () => {
   const sane = (value) => value == null || (Number.isFinite(value) && value >= 0);
@@ -40,8 +83,17 @@ test('any header text gives a sane value or none', () => {
   fc.assert(property, runs(3000));
 });
 
-const OPTIONS = 'attempts budgetMs signal attemptTimeoutMs bodyTimeoutMs maxWaitMs backoff retryStatuses shouldRetry requestsPerAttempt returnLastResponse id now random perHost userAgent hostKey store repeatable'.split(' ');
-const anything = fc.oneof(fc.double(), fc.anything({ withBigInt: true, key: fc.constantFrom('baseMs', 'capMs', 'jitter', 'concurrency', 'requestsPerSecond', 'maxQueue') }));
+const OPTIONS =
+  'attempts budgetMs signal attemptTimeoutMs bodyTimeoutMs maxWaitMs backoff retryStatuses shouldRetry requestsPerAttempt returnLastResponse id now random perHost userAgent hostKey store repeatable'.split(
+    ' ',
+  );
+const anything = fc.oneof(
+  fc.double(),
+  fc.anything({
+    withBigInt: true,
+    key: fc.constantFrom('baseMs', 'capMs', 'jitter', 'concurrency', 'requestsPerSecond', 'maxQueue'),
+  }),
+);
 
 test('any option value works or gets a plain error', async () => {
   const options = fc.dictionary(fc.constantFrom(...OPTIONS), fc.oneof(anything, fc.func(anything)), { maxKeys: 2 });
@@ -60,34 +112,60 @@ test('any option value works or gets a plain error', async () => {
 test('under random faults and aborts, a client ends each call once, in time, and keeps nothing', async (t) => {
   const time = virtualTime(t);
   const answer = fc.constantFrom(200, 200, 404, 503, 503, 429, 'pause', 'reset', 'hang');
-  const call = fc.record({ startMs: fc.nat(3000), abortMs: fc.option(fc.nat(4000), { freq: 2 }), budgetMs: fc.integer({ min: 1, max: 9000 }) });
-  const property = fc.asyncProperty(fc.array(answer, { minLength: 5 }), fc.array(call, { minLength: 1, maxLength: 12 }), async (answers, calls) => {
-    const [pauses, ended] = [[], []];
-    const server = transport((_url, index) => {
-      const kind = answers[index % answers.length];
-      if (kind === 'reset') throw new TypeError('fetch failed');
-      if (kind === 'hang') return never();
-      return kind === 'pause' ? [429, { 'retry-after': '1' }] : kind;
-    });
-    const onEvent = (event) => event.type === 'done' && ended.push(event.outcome);
-    const shouldRetry = ({ response }) => void (response?.headers.has('retry-after') && pauses.push(time.elapsed()));
-    const client = createClient({ fetch: server.fetch, perHost: { concurrency: 3 }, attemptTimeoutMs: 1500, onEvent, shouldRetry });
-    const run = async ({ startMs, abortMs, budgetMs }, index) => {
-      await new Promise((resolve) => setTimeout(resolve, startMs));
-      const controller = new AbortController();
-      const [start, timer] = [time.elapsed(), abortMs === null ? undefined : setTimeout(() => controller.abort(), abortMs)];
-      await Promise.allSettled([client.request(`http://a.test/${index}`, { signal: controller.signal, retry: { budgetMs } })]);
-      clearTimeout(timer);
-      assert.ok(time.elapsed() - start <= budgetMs);
-    };
-    await time.finish(Promise.all(calls.map(run)));
-    await time.advance(10);
-    assert.equal(new Set(ended.map(({ id }) => id)).size, calls.length);
-    assert.equal(ended.length, calls.length);
-    assert.equal(ended.reduce((sum, { attempts }) => sum + attempts, 0), server.sent.length);
-    for (const from of pauses) assert.deepEqual(server.sent.filter(({ at }) => at > from && at < from + 1000), []);
-    const { inFlight, queued } = client.stats().hosts['http://a.test'];
-    assert.deepEqual([inFlight, queued, time.timers()], [0, 0, 0]);
+  const call = fc.record({
+    startMs: fc.nat(3000),
+    abortMs: fc.option(fc.nat(4000), { freq: 2 }),
+    budgetMs: fc.integer({ min: 1, max: 9000 }),
   });
+  const property = fc.asyncProperty(
+    fc.array(answer, { minLength: 5 }),
+    fc.array(call, { minLength: 1, maxLength: 12 }),
+    async (answers, calls) => {
+      const [pauses, ended] = [[], []];
+      const server = transport((_url, index) => {
+        const kind = answers[index % answers.length];
+        if (kind === 'reset') throw new TypeError('fetch failed');
+        if (kind === 'hang') return never();
+        return kind === 'pause' ? [429, { 'retry-after': '1' }] : kind;
+      });
+      const onEvent = (event) => event.type === 'done' && ended.push(event.outcome);
+      const shouldRetry = ({ response }) => void (response?.headers.has('retry-after') && pauses.push(time.elapsed()));
+      const client = createClient({
+        fetch: server.fetch,
+        perHost: { concurrency: 3 },
+        attemptTimeoutMs: 1500,
+        onEvent,
+        shouldRetry,
+      });
+      const run = async ({ startMs, abortMs, budgetMs }, index) => {
+        await new Promise((resolve) => setTimeout(resolve, startMs));
+        const controller = new AbortController();
+        const [start, timer] = [
+          time.elapsed(),
+          abortMs === null ? undefined : setTimeout(() => controller.abort(), abortMs),
+        ];
+        await Promise.allSettled([
+          client.request(`http://a.test/${index}`, { signal: controller.signal, retry: { budgetMs } }),
+        ]);
+        clearTimeout(timer);
+        assert.ok(time.elapsed() - start <= budgetMs);
+      };
+      await time.finish(Promise.all(calls.map(run)));
+      await time.advance(10);
+      assert.equal(new Set(ended.map(({ id }) => id)).size, calls.length);
+      assert.equal(ended.length, calls.length);
+      assert.equal(
+        ended.reduce((sum, { attempts }) => sum + attempts, 0),
+        server.sent.length,
+      );
+      for (const from of pauses)
+        assert.deepEqual(
+          server.sent.filter(({ at }) => at > from && at < from + 1000),
+          [],
+        );
+      const { inFlight, queued } = client.stats().hosts['http://a.test'];
+      assert.deepEqual([inFlight, queued, time.timers()], [0, 0, 0]);
+    },
+  );
   await fc.assert(property, runs(150));
 });

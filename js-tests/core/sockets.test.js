@@ -21,7 +21,10 @@ test('503, 429, 200 makes three requests with the right waits', async (t) => {
   const log = recorder();
   const response = await retryGet((signal) => fetch(url, { signal }), { random: () => 0.5, onEvent: log.onEvent });
   assert.equal(await response.text(), 'part');
-  assert.deepEqual(log.events.map(({ waitMs }) => waitMs), [125, 1000, undefined]);
+  assert.deepEqual(
+    log.events.map(({ waitMs }) => waitMs),
+    [125, 1000, undefined],
+  );
   assert.equal(requests.length, 3);
   assert.ok(requests[1].at - requests[0].at >= 125 && requests[2].at - requests[1].at >= 1000);
 });
@@ -118,7 +121,9 @@ test('a self-signed certificate costs one attempt', { skip: openssl.skip }, asyn
   const args = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout - -subj /CN=localhost';
   const pem = execFileSync(openssl.path, args.split(' '), { stdio: 'pipe' });
   const { port } = await serve(t, play(200), (handler) => createTlsServer({ key: pem, cert: pem }, handler));
-  for (const adapter of Object.values({ ...streaming, ...buffering }).filter((adapter) => adapter !== streaming['node:http'])) {
+  for (const adapter of Object.values({ ...streaming, ...buffering }).filter(
+    (adapter) => adapter !== streaming['node:http'],
+  )) {
     assert.deepEqual(await costOf((signal) => adapter(`https://127.0.0.1:${port}`, signal)), [1, 'tls']);
   }
 });

@@ -13,7 +13,10 @@ const DAY = 86_400_000;
 
 test("an abort during a wait rejects at once with the caller's reason, and leaves nothing behind", async (t) => {
   const [time, controller, log] = [virtualTime(t), new AbortController(), recorder()];
-  const call = retryGet(scripted([{ status: 429, headers: { 'retry-after': '9' } }]), { signal: controller.signal, onEvent: log.onEvent });
+  const call = retryGet(scripted([{ status: 429, headers: { 'retry-after': '9' } }]), {
+    signal: controller.signal,
+    onEvent: log.onEvent,
+  });
   setTimeout(() => controller.abort('enough'), 100);
   assert.equal(await time.finish(failureOf(call)), 'enough');
   assert.deepEqual([time.elapsed(), time.timers(), getEventListeners(controller.signal, 'abort').length], [100, 0, 0]);
@@ -22,7 +25,12 @@ test("an abort during a wait rejects at once with the caller's reason, and leave
 
 test('an abort reaches an attempt, an injected sleep, a hook and a returned body', async () => {
   const reason = new Error('stop');
-  for (const [step, options] of [[{ delayMs: 1e6 }, {}], [503, { sleep: never }], [503, { shouldRetry: never }], [{ body: 'x' }, {}]]) {
+  for (const [step, options] of [
+    [{ delayMs: 1e6 }, {}],
+    [503, { sleep: never }],
+    [503, { shouldRetry: never }],
+    [{ body: 'x' }, {}],
+  ]) {
     const [controller, adapter] = [new AbortController(), scripted([step])];
     const settled = Promise.allSettled([retryGet(adapter, { ...options, signal: controller.signal })]);
     await turn();
@@ -34,7 +42,10 @@ test('an abort reaches an attempt, an injected sleep, a hook and a returned body
 });
 
 test('a wait of 30 days neither fires early nor overflows', async (t) => {
-  const [time, adapter] = [virtualTime(t), scripted([{ status: 503, headers: { 'retry-after': String(30 * 86_400) } }, { body: 'x' }])];
+  const [time, adapter] = [
+    virtualTime(t),
+    scripted([{ status: 503, headers: { 'retry-after': String(30 * 86_400) } }, { body: 'x' }]),
+  ];
   const call = retryGet(adapter, { budgetMs: 60 * DAY });
   await time.advance(30 * DAY - 1);
   assert.equal(adapter.calls.length, 1);
@@ -57,7 +68,10 @@ test('the deadline holds against an adapter that ignores it, and its late answer
     };
     const error = await time.finish(failureOf(retryGet(adapter, { budgetMs: 99.5, onEvent: log.onEvent })));
     assert.ok(error.name === 'TimeoutError' && error === signal.reason);
-    assert.deepEqual([log.outcome().reason, log.outcome().category, log.outcome().elapsedMs], ['budget-exhausted', 'timeout', 100]);
+    assert.deepEqual(
+      [log.outcome().reason, log.outcome().category, log.outcome().elapsedMs],
+      ['budget-exhausted', 'timeout', 100],
+    );
     await time.advance(400);
   }
   assert.deepEqual(cancelled, [500, 1000]);
@@ -74,18 +88,27 @@ test('attemptTimeoutMs is retried, and ends at the headers', async (t) => {
   await time.finish(retryGet(adapter, { attemptTimeoutMs: 300, random: () => 0.5 }));
   assert.equal(time.elapsed(), 425);
   await time.advance(11_574);
-  assert.deepEqual(adapter.calls.map(({ signal }) => signal.aborted), [true, false]);
+  assert.deepEqual(
+    adapter.calls.map(({ signal }) => signal.aborted),
+    [true, false],
+  );
   await time.advance(1);
   assert.equal(adapter.calls[1].signal.aborted, true);
 });
 
 test('bodyTimeoutMs replaces the rest of the budget', async (t) => {
   const [time, adapter] = [virtualTime(t), scripted([{ body: 'x' }])];
-  const responses = [await retryGet(adapter, { bodyTimeoutMs: 20_000 }), await retryGet(adapter, { bodyTimeoutMs: Infinity })];
+  const responses = [
+    await retryGet(adapter, { bodyTimeoutMs: 20_000 }),
+    await retryGet(adapter, { bodyTimeoutMs: Infinity }),
+  ];
   await time.advance(19_999);
   assert.equal(adapter.calls[0].signal.aborted, false);
   await time.advance(DAY);
-  assert.deepEqual(adapter.calls.map(({ signal }) => signal.aborted), [true, false]);
+  assert.deepEqual(
+    adapter.calls.map(({ signal }) => signal.aborted),
+    [true, false],
+  );
   assert.equal(await responses[1].text(), 'x');
 });
 
@@ -94,9 +117,18 @@ test('a body that will not be released neither fails nor delays the retry', asyn
   locked.body.getReader();
   const cloned = new Response(new ReadableStream(), { status: 503 });
   cloned.clone();
-  const bodies = [undefined, 'text', { cancel: never }, { cancel: () => Promise.reject(new Error('no')) }, { cancel: () => assert.fail() }];
+  const bodies = [
+    undefined,
+    'text',
+    { cancel: never },
+    { cancel: () => Promise.reject(new Error('no')) },
+    { cancel: () => assert.fail() },
+  ];
   const responses = [locked, cloned, ...bodies.map((body) => ({ status: 503, body })), { status: 200 }];
-  assert.equal((await retryGet(() => responses.shift(), { ...virtualClock(), attempts: 8, random: () => 0 })).status, 200);
+  assert.equal(
+    (await retryGet(() => responses.shift(), { ...virtualClock(), attempts: 8, random: () => 0 })).status,
+    200,
+  );
 });
 
 test('a discarded body that stays locked is aborted at the deadline', async (t) => {
@@ -108,7 +140,10 @@ test('a discarded body that stays locked is aborted at the deadline', async (t) 
   };
   await time.finish(failureOf(retryGet(adapter, { attempts: 2 })));
   await time.advance(12_000);
-  assert.deepEqual(signals.map(({ aborted }) => aborted), [true, false]);
+  assert.deepEqual(
+    signals.map(({ aborted }) => aborted),
+    [true, false],
+  );
 });
 
 test('concurrent calls each keep their own async context', async () => {
@@ -126,7 +161,10 @@ test('concurrent calls each keep their own async context', async () => {
   storage.run('other', () => controller.abort());
   await failureOf(calls[2]);
   assert.equal(seen.length, 30);
-  assert.deepEqual(seen.filter(([tenant, store]) => tenant !== store), []);
+  assert.deepEqual(
+    seen.filter(([tenant, store]) => tenant !== store),
+    [],
+  );
 });
 
 test('a script lives through its backoff, and exits when it is done', async () => {
@@ -173,7 +211,13 @@ test("node:test's fake timers drive retryGet and a client", async (t) => {
 
 test("vitest's fake timers drive retryGet and a client", async () => {
   const vitest = join(testsFolder, 'node_modules/vitest/vitest.mjs');
-  const { code, stdout, stderr } = await runProgram(process.execPath, [vitest, 'run', '--dir', 'core/vitest', '--no-color']);
+  const { code, stdout, stderr } = await runProgram(process.execPath, [
+    vitest,
+    'run',
+    '--dir',
+    'core/vitest',
+    '--no-color',
+  ]);
   assert.equal(code, 0, stdout + stderr);
   assert.match(stdout, /2 passed/);
 });

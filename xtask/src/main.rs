@@ -53,6 +53,8 @@ fn bind() -> Result<()> {
 fn shrink() -> Result<()> {
     run(Command::new("node").args(["node_modules/binaryen/bin/wasm-opt", BOUND, "-o", SHRUNK]).args([
         "-Oz",
+        // Inlining large functions makes the file smaller, but its gzip larger.
+        "--one-caller-inline-max-function-size=40",
         "--strip-debug",
         "--strip-target-features",
     ]))
