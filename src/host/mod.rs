@@ -1,242 +1,214 @@
-//! One host: who may send to it, and when.
+//! One host: who may send to it, and when. docs/pacing.md describes the behaviour.
+//!
+//! `state` is what is known about the host (`quota`, `setback`, `pace`, `noise`), changed only by a `report`. `gate`
+//! turns it into the time of the next turn, `queue` holds the calls, and `admission` gives the one to the other.
+//! `link`, `booking` and `codec` share the state through a store.
+//!
+//! Each attempt does `join`, `poll` until `Turn::Go`, `report` and `leave`, and drains `next_wakeup` after each.
 
+mod admission;
+mod allowance;
+mod blame;
+mod booking;
+mod codec;
+mod gate;
+mod link;
+mod noise;
+mod pace;
 mod queue;
+mod quota;
+mod report;
 mod rotation;
+mod setback;
+mod state;
+mod terms;
 
+pub use codec::check_stored;
+pub use link::{Exchange, Reply, STORE_TIMEOUT_MS, StoreFault, Write};
 pub use rotation::{DEFAULT_MAX_PENDING, DEFAULT_RUN_CONCURRENCY, Rotation};
+pub use terms::{Caller, Limits, Patience, Stats, Ticket, Turn};
 
 use crate::retry::Assessment;
-use queue::{Lane, Place, Queue};
+use allowance::Allowance;
+use link::Link;
+use queue::{Place, Queue};
+use report::{Report, Signal};
+use state::State;
 
 /// How often a slot's holder calls `Host::renew`.
 pub const RENEW_EVERY_MS: f64 = 1000.0;
-/// How long a call waits for the store before it goes on without it.
-pub const STORE_TIMEOUT_MS: f64 = 500.0;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Limits {
-    pub concurrency: u32,
-    pub requests_per_second: f64,
-    pub max_queue: u32,
-    pub adaptive: bool,
-}
+/// One late heartbeat is no cause for suspicion.
+const SLOT_LEASE_MS: f64 = 1.5 * RENEW_EVERY_MS;
 
-impl Default for Limits {
-    fn default() -> Self {
-        Self { concurrency: 8, requests_per_second: f64::INFINITY, max_queue: 10_000, adaptive: true }
-    }
-}
-
-/// How long a call can wait for its turn.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Patience {
-    Until(f64),
-    /// An item of a collection, whose budget starts with its turn.
-    NotStarted {
-        budget_ms: f64,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Caller {
-    /// Handed back by `Host::next_wakeup`.
-    pub task: u32,
-    pub patience: Patience,
-    /// The attempts already made.
-    pub attempts: u32,
-    /// When the operation began. Older ones go first.
-    pub since: f64,
-}
-
-/// One attempt's place in the queue, and then its slot. A stale ticket is harmless.
-#[derive(Clone, Copy, Debug)]
-pub struct Ticket {
-    place: Place,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Turn {
-    Go,
-    /// Poll again at `until`, or when woken.
-    Wait {
-        until: f64,
-    },
-    TooLate {
-        eligible_at: f64,
-    },
-    /// Make an exchange with the store, then poll again.
-    Sync,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stats {
-    pub in_flight: u32,
-    pub queued: u32,
-    /// Infinite when unpaced.
-    pub requests_per_second: f64,
-    pub paused_until: Option<f64>,
-}
-
-/// One round trip to the store.
-#[derive(Debug)]
-pub struct Exchange {
-    /// `None` only reads.
-    pub write: Option<Write>,
-}
-
-/// A compare-and-set of the whole value.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Write {
-    /// `None` expects the key to be absent.
-    pub expected: Option<String>,
-    pub value: String,
-    pub ttl_ms: f64,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Reply {
-    pub written: bool,
-    /// What the store holds now.
-    pub value: Option<String>,
-    /// The store's clock, in epoch milliseconds.
-    pub store_now: f64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StoreFault {
-    Unavailable,
-    Corrupt,
-    NewerVersion,
-}
+/// The time of something that has not happened: earlier than any other, whatever the clock's origin.
+const NEVER: f64 = f64::NEG_INFINITY;
+/// Clients that got the same hint come back spread over this share of it, and at most over this long.
+const RELEASE_SPREAD: f64 = 0.02;
+const LONGEST_RELEASE_SPREAD_MS: f64 = 1000.0;
+/// So many different calls in a row with a 500 are no longer a patch of broken pages.
+const MOST_BROKEN_PAGES: u32 = 64;
 
 #[derive(Debug)]
 pub struct Host {
     limits: Limits,
+    state: State,
     queue: Queue,
-    paused_until: f64,
-    next_turn: f64,
+    allowance: Allowance,
+    link: Option<Box<Link>>,
+    /// The waiter chosen to test a failing host, and then its slot.
+    probe: Option<Place>,
+    last_sent: f64,
+    /// When the youngest operation began.
+    youngest: f64,
+    release_delay_ms: f64,
+    broken_pages: u32,
 }
 
 impl Host {
-    pub fn new(limits: Limits, _has_store: bool) -> Self {
-        Self { limits, queue: Queue::default(), paused_until: f64::MIN, next_turn: f64::MIN }
+    pub fn new(limits: Limits, has_store: bool) -> Self {
+        Self {
+            limits,
+            state: State::NEW,
+            queue: Queue::EMPTY,
+            allowance: Allowance::FULL,
+            link: has_store.then(|| Box::new(Link::NEW)),
+            probe: None,
+            last_sent: NEVER,
+            youngest: NEVER,
+            release_delay_ms: 0.0,
+            broken_pages: 0,
+        }
     }
 
     pub fn set_limits(&mut self, limits: Limits, now: f64) {
+        if limits == self.limits {
+            return;
+        }
         self.limits = limits;
-        self.next_turn = self.next_turn.min(now + 1000.0 / limits.requests_per_second);
-        self.wake_head();
+        if let Some(link) = &mut self.link {
+            link.drop_turns();
+        }
+        self.drop_unwanted_state();
+        self.wake_next(now);
     }
 
-    pub fn join(&mut self, caller: Caller, now: f64) -> Option<Ticket> {
-        let at_once = self.queue.waiting() + self.queue.in_flight() < self.limits.concurrency && self.opens() <= now;
-        let exempt = at_once || matches!(caller.patience, Patience::NotStarted { .. });
-        (exempt || self.queue.waiting() < self.limits.max_queue)
-            .then(|| Ticket { place: self.queue.add(&caller, None, now) })
-    }
-
-    pub fn poll(&mut self, ticket: &mut Ticket, caller: Caller, now: f64, random: f64) -> Turn {
-        if self.queue.has_slot(ticket.place) {
-            return Turn::Go;
-        }
-        if !self.queue.is_waiting(ticket.place) {
-            ticket.place = self.queue.add(&caller, Some(ticket.place), now);
-        }
-        let due = self.queue.check_in(ticket.place, caller.patience);
-        let sweep = if due <= now { self.queue.sweep(due, now) } else { None };
-        let opens = self.opens().max(now);
-        let is_next = self.head() == Some(ticket.place) && self.queue.in_flight() < self.limits.concurrency;
-        let turn = if is_next && opens <= now {
-            self.queue.give_slot(ticket.place, now + 2.0 * RENEW_EVERY_MS);
-            self.next_turn = now + 1000.0 / self.limits.requests_per_second;
-            Turn::Go
-        } else if opens > now && is_too_late(caller.patience, opens, now) {
-            Turn::TooLate { eligible_at: opens }
-        } else {
-            let watch = opens + 1000.0 + random * 2.0 * f64::from(self.queue.waiting());
-            let until = if is_next { opens } else { sweep.unwrap_or(watch) };
-            self.queue.expect(ticket.place, until);
-            Turn::Wait { until }
-        };
-        if !matches!(turn, Turn::TooLate { .. }) {
-            self.wake_head();
-        }
-        turn
-    }
-
+    /// The heartbeat of a slot's holder.
     pub fn renew(&mut self, ticket: Ticket, now: f64) {
-        self.queue.expect(ticket.place, now + 2.0 * RENEW_EVERY_MS);
-    }
-
-    pub fn report(&mut self, _ticket: Ticket, assessment: &Assessment, now: f64, _random: f64) {
-        let spent = assessment.quota.filter(|quota| quota.is_spent()).and_then(|quota| quota.reset_ms);
-        if let Some(wait) = assessment.hint_ms.or(spent) {
-            let until = self.paused_until.max(now + wait);
-            self.paused_until = until;
-            self.queue.wake_where(&|patience| is_too_late(patience, until, now));
+        if self.queue.has_slot(ticket.place) {
+            self.queue.expect(ticket.place, now + SLOT_LEASE_MS);
         }
     }
 
-    pub fn leave(&mut self, ticket: Ticket, _now: f64) {
-        self.queue.remove(ticket.place);
-        self.wake_head();
+    /// Takes in what an attempt met, at its headers or its error. The slot is still held.
+    pub fn report(&mut self, ticket: Ticket, assessment: &Assessment, now: f64, random: f64) {
+        self.queue.note_answer(ticket.place);
+        // The event loop has turned since this request left.
+        self.queue.sweep(ticket.since, now);
+        let before = (self.state.closed_until(now), self.state.setback.outage_ms());
+        if let Some(hint) = assessment.hint_ms.filter(|hint| now + hint > self.state.paused_until) {
+            self.state.pause(now + hint + self.link.as_ref().map_or(0.0, |link| link.pause_margin_ms()), now);
+            self.release_delay_ms = random * (hint * RELEASE_SPREAD).min(LONGEST_RELEASE_SPREAD_MS);
+        }
+        if self.limits.adaptive {
+            let report = Report {
+                signal: self.weigh(ticket, assessment),
+                sent_at: ticket.since,
+                at: now,
+                earlier_attempts: ticket.earlier_attempts,
+                has_hint: assessment.hint_ms.is_some(),
+                quota: assessment.quota,
+                crowd: self.queue.waiting(),
+            };
+            if self.state.note(&report)
+                && let Some(link) = &mut self.link
+            {
+                link.log(report);
+            }
+        }
+        self.spread_news(before, now);
     }
 
+    /// Gives back a place in the queue, or a slot.
+    pub fn leave(&mut self, ticket: Ticket, now: f64) {
+        self.queue.remove(ticket.place);
+        self.wake_next(now);
+    }
+
+    /// A task that should poll now.
     pub fn next_wakeup(&mut self) -> Option<u32> {
         self.queue.next_wakeup()
     }
 
+    /// For how long the host is known to admit nothing: a pause, a spent quota, or the gap before the next probe.
     pub fn closed_for(&self, now: f64) -> f64 {
-        (self.paused_until - now).max(0.0)
+        (self.state.closed_until(now) - now).max(0.0)
     }
 
     pub fn is_paused(&self, now: f64) -> bool {
-        now < self.paused_until
+        now < self.state.paused_until
     }
 
+    /// Whether forgetting this host would let a request out too early.
     pub fn must_remember(&self, now: f64) -> bool {
-        self.is_paused(now)
+        now < self.state.paused_until.max(self.state.quota.spent_until(now))
     }
 
     pub fn stats(&self, now: f64) -> Stats {
+        let mut state = self.state;
+        state.forget_if_idle(now);
         Stats {
             in_flight: self.queue.in_flight(),
             queued: self.queue.waiting(),
-            requests_per_second: self.limits.requests_per_second,
-            paused_until: self.is_paused(now).then_some(self.paused_until),
+            requests_per_second: self.limits.requests_per_second.min(1000.0 / state.interval_ms()),
+            paused_until: self.is_paused(now).then_some(state.paused_until),
         }
     }
 
-    pub fn wants_sync(&self, _now: f64) -> bool {
-        false
+    /// Whether a call that has left should make an exchange with the store before it goes on.
+    pub fn wants_sync(&self, now: f64) -> bool {
+        self.link.as_ref().is_some_and(|link| link.wants_sync(&self.state, now))
     }
 
-    pub fn begin_sync(&mut self, _now: f64, _random: f64) -> Exchange {
-        Exchange { write: None }
-    }
-
-    pub fn end_sync(&mut self, _exchange: Exchange, reply: Option<Reply>, _now: f64) -> Option<StoreFault> {
-        reply.is_none().then_some(StoreFault::Unavailable)
-    }
-
-    fn opens(&self) -> f64 {
-        self.paused_until.max(self.next_turn)
-    }
-
-    fn head(&mut self) -> Option<Place> {
-        [self.queue.head(Lane::First), self.queue.head(Lane::Retry)].into_iter().flatten().min().map(|rank| rank.1)
-    }
-
-    fn wake_head(&mut self) {
-        if let Some(head) = self.head().filter(|_| self.queue.in_flight() < self.limits.concurrency) {
-            self.queue.wake_by(head, self.opens());
+    /// Exchanges may overlap, and need not be ended.
+    pub fn begin_sync(&mut self, now: f64, random: f64) -> Exchange {
+        let waiting = if self.queue.in_flight() < self.limits.concurrency { self.queue.waiting() } else { 0 };
+        match &mut self.link {
+            Some(link) => link.begin(&self.state, &self.limits, waiting, now, random),
+            None => Exchange::read(now),
         }
     }
-}
 
-fn is_too_late(patience: Patience, turn: f64, now: f64) -> bool {
-    match patience {
-        Patience::Until(deadline) => turn >= deadline,
-        Patience::NotStarted { budget_ms } => turn - now > budget_ms,
+    /// `reply` is `None` if the store failed or timed out.
+    pub fn end_sync(&mut self, exchange: Exchange, reply: Option<Reply>, now: f64) -> Option<StoreFault> {
+        let before = (self.state.closed_until(now), self.state.setback.outage_ms());
+        let fault = self.link.as_mut()?.end(&mut self.state, exchange, reply, now);
+        self.drop_unwanted_state();
+        self.spread_news(before, now);
+        fault
+    }
+
+    /// The signal of an attempt, in the light of those before it.
+    fn weigh(&mut self, ticket: Ticket, assessment: &Assessment) -> Signal {
+        match Signal::of(assessment) {
+            Signal::Answered => {
+                self.allowance.refill();
+                self.broken_pages = 0;
+                Signal::Answered
+            }
+            Signal::Broken if self.broken_pages >= MOST_BROKEN_PAGES => Signal::Failed,
+            Signal::Broken => {
+                self.broken_pages += u32::from(ticket.earlier_attempts == 0);
+                Signal::Broken
+            }
+            signal => signal,
+        }
+    }
+
+    fn drop_unwanted_state(&mut self) {
+        if !self.limits.adaptive {
+            self.state.forget_all_but_the_pause();
+            self.allowance = Allowance::FULL;
+        }
     }
 }

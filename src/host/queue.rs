@@ -6,10 +6,11 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
-use super::{Caller, Patience};
+use super::{Caller, NEVER, Patience, STORE_TIMEOUT_MS};
 
-/// The least time between sweeps, and so the time that a suspect has to show that it is alive.
-const SWEEP_EVERY_MS: f64 = 400.0;
+/// The least time between sweeps, and so the time that a suspect has to show that it is alive. A waiter may
+/// be busy with the store, so it is longer than the store's timeout.
+const SWEEP_EVERY_MS: f64 = STORE_TIMEOUT_MS + 100.0;
 
 /// Names an entry. Serials are never reused, so a place that has been given back matches nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,6 +32,14 @@ impl Lane {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Stage {
+    Waiting,
+    Sent,
+    /// The slot is held while the body is read.
+    Answered,
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Entry {
     /// 0 when vacant.
@@ -39,7 +48,8 @@ struct Entry {
     patience: Patience,
     /// When its owner will next poll or renew.
     due: f64,
-    has_slot: bool,
+    attempts: u32,
+    stage: Stage,
     woken: bool,
     suspect: bool,
 }
@@ -47,7 +57,7 @@ struct Entry {
 /// Orders waiters: by the microsecond at which the operation began, then by arrival.
 type Rank = (i64, Place);
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Queue {
     entries: Vec<Entry>,
     vacant: Vec<usize>,
@@ -57,32 +67,62 @@ pub struct Queue {
     last_serial: u64,
     next_sweep: f64,
     waiting: u32,
-    in_flight: u32,
+    sent: u32,
+    answered: u32,
 }
 
 impl Queue {
+    pub const EMPTY: Self = Self {
+        entries: Vec::new(),
+        vacant: Vec::new(),
+        lanes: [BinaryHeap::new(), BinaryHeap::new()],
+        wakeups: VecDeque::new(),
+        last_serial: 0,
+        next_sweep: NEVER,
+        waiting: 0,
+        sent: 0,
+        answered: 0,
+    };
+
     pub fn waiting(&self) -> u32 {
         self.waiting
     }
 
     pub fn in_flight(&self) -> u32 {
-        self.in_flight
+        self.sent + self.answered
+    }
+
+    pub fn unanswered(&self) -> u32 {
+        self.sent
     }
 
     pub fn is_waiting(&self, place: Place) -> bool {
         is_waiting(&self.entries, place)
     }
 
+    pub fn is_unanswered(&self, place: Place) -> bool {
+        find(&self.entries, place).is_some_and(|entry| entry.stage == Stage::Sent)
+    }
+
     pub fn has_slot(&self, place: Place) -> bool {
-        find(&self.entries, place).is_some_and(|entry| entry.has_slot)
+        find(&self.entries, place).is_some_and(|entry| entry.stage != Stage::Waiting)
     }
 
     /// `former` is the place of a waiter that was taken for dead, whose rank is restored.
-    pub fn add(&mut self, caller: &Caller, former: Option<Place>, now: f64) -> Place {
+    pub fn add(&mut self, caller: &Caller, former: Option<Place>) -> Place {
         self.last_serial += 1;
         let serial = former.map_or(self.last_serial, |place| place.serial);
-        let Caller { task, patience, .. } = *caller;
-        let entry = Entry { serial, task, patience, due: now, has_slot: false, woken: true, suspect: false };
+        let Caller { task, patience, attempts, .. } = *caller;
+        let entry = Entry {
+            serial,
+            task,
+            patience,
+            due: f64::INFINITY,
+            attempts,
+            stage: Stage::Waiting,
+            woken: true,
+            suspect: false,
+        };
         let index = self.vacant.pop().unwrap_or(self.entries.len());
         match self.entries.get_mut(index) {
             Some(vacant) => *vacant = entry,
@@ -106,7 +146,8 @@ impl Queue {
     pub fn remove(&mut self, place: Place) {
         let Some(entry) = self.entry(place) else { return };
         entry.serial = 0;
-        *(if entry.has_slot { &mut self.in_flight } else { &mut self.waiting }) -= 1;
+        let stage = entry.stage;
+        *self.count(stage) -= 1;
         self.vacant.push(place.index);
     }
 
@@ -122,11 +163,21 @@ impl Queue {
         }
     }
 
+    /// The newest of the waiters that have made most nearly so many `attempts`. This is O(n).
+    pub fn newest_with(&self, attempts: u32) -> Option<Place> {
+        let waiters = self.entries.iter().enumerate().filter(|(_, it)| it.serial != 0 && it.stage == Stage::Waiting);
+        waiters
+            .min_by_key(|(_, it)| (it.attempts > attempts, it.attempts.abs_diff(attempts), Reverse(it.serial)))
+            .map(|(index, entry)| Place { serial: entry.serial, index })
+    }
+
     pub fn give_slot(&mut self, place: Place, due: f64) {
-        let Some(entry) = self.entry(place).filter(|entry| !entry.has_slot) else { return };
-        entry.has_slot = true;
-        (self.waiting, self.in_flight) = (self.waiting - 1, self.in_flight + 1);
+        self.advance(place, Stage::Waiting, Stage::Sent);
         self.expect(place, due);
+    }
+
+    pub fn note_answer(&mut self, place: Place) {
+        self.advance(place, Stage::Sent, Stage::Answered);
     }
 
     /// Notes that the owner is alive, and will be heard from again by `due`.
@@ -155,7 +206,7 @@ impl Queue {
 
     pub fn wake_where(&mut self, wanted: &dyn Fn(Patience) -> bool) {
         for entry in &mut self.entries {
-            if entry.serial != 0 && !entry.has_slot && !entry.woken && wanted(entry.patience) {
+            if entry.serial != 0 && entry.stage == Stage::Waiting && !entry.woken && wanted(entry.patience) {
                 entry.woken = true;
                 self.wakeups.push_back(entry.task);
             }
@@ -196,6 +247,22 @@ impl Queue {
         suspects.then_some(self.next_sweep)
     }
 
+    fn advance(&mut self, place: Place, from: Stage, to: Stage) {
+        if let Some(entry) = self.entry(place).filter(|entry| entry.stage == from) {
+            entry.stage = to;
+            *self.count(from) -= 1;
+            *self.count(to) += 1;
+        }
+    }
+
+    fn count(&mut self, stage: Stage) -> &mut u32 {
+        match stage {
+            Stage::Waiting => &mut self.waiting,
+            Stage::Sent => &mut self.sent,
+            Stage::Answered => &mut self.answered,
+        }
+    }
+
     fn lane(&mut self, lane: Lane) -> (&mut BinaryHeap<Reverse<Rank>>, &[Entry]) {
         let [first, retry] = &mut self.lanes;
         (if lane == Lane::First { first } else { retry }, &self.entries)
@@ -211,5 +278,5 @@ fn find(entries: &[Entry], place: Place) -> Option<&Entry> {
 }
 
 fn is_waiting(entries: &[Entry], place: Place) -> bool {
-    find(entries, place).is_some_and(|entry| !entry.has_slot)
+    find(entries, place).is_some_and(|entry| entry.stage == Stage::Waiting)
 }

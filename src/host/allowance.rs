@@ -1,0 +1,31 @@
+//! Retries draw on an allowance that successes refill, so a failing host never gets a multiple of its load.
+
+use super::NEVER;
+
+/// Enough for a few dozen calls to use all their attempts, so that small users never meet it.
+const CAPACITY: f64 = 100.0;
+/// When it is empty, one retry may still go this often, so that no call is stuck.
+const TRICKLE_MS: f64 = 200.0;
+
+/// Kept as the time at which the trickle alone would have filled it.
+#[derive(Clone, Copy, Debug)]
+pub struct Allowance {
+    full_at: f64,
+}
+
+impl Allowance {
+    pub const FULL: Self = Self { full_at: NEVER };
+
+    pub fn next_retry_at(self) -> f64 {
+        self.full_at - (CAPACITY - 1.0) * TRICKLE_MS
+    }
+
+    pub fn draw(&mut self, now: f64) {
+        self.full_at = self.full_at.max(now) + TRICKLE_MS;
+    }
+
+    /// A success pays for one retry, so retries can at most double the load that a host is seen to bear.
+    pub fn refill(&mut self) {
+        self.full_at -= TRICKLE_MS;
+    }
+}

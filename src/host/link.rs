@@ -1,0 +1,247 @@
+//! One process's link to the store that its fleet shares.
+//!
+//! The process's view is the last value that it saw plus the reports that it has not yet written. Writes are a
+//! compare-and-set of the whole value; after a lost one the reports are replayed on the winner's value.
+
+use super::booking::{self, Booking};
+use super::report::Report;
+use super::state::{FRESH_MS, State};
+use super::{Limits, NEVER, codec};
+
+/// How long a call waits for the store before it goes on without it.
+pub const STORE_TIMEOUT_MS: f64 = 500.0;
+/// How long a store that failed is left alone, so that few calls pay for its timeout.
+const REST_MS: f64 = 2000.0;
+/// State of a newer version goes away only when its writers do.
+const NEWER_VERSION_REST_MS: f64 = 30_000.0;
+/// How often a waiting process looks for good news that only another can have: an answered probe, unused quota.
+const WATCH_MS: f64 = 250.0;
+/// A stored pause is this much longer, to cover the error in the clocks' offset and the rest of a burst of hints.
+const PAUSE_MARGIN_MS: f64 = 20.0;
+/// The value outlives whatever it holds back by this long, which is more than anything learned is remembered.
+const TTL_MARGIN_MS: f64 = 600_000.0;
+/// Bounds the memory and the replay of unwritten reports.
+const MOST_PENDING: usize = 512;
+/// Older reports would mislead.
+const OLDEST_PENDING_MS: f64 = 60_000.0;
+/// Contention alone does not lose so many writes in a row.
+const MOST_LOSSES: u32 = 32;
+
+/// One round trip to the store.
+#[derive(Debug)]
+pub struct Exchange {
+    /// `None` only reads.
+    pub write: Option<Write>,
+    began_at: f64,
+    is_write: bool,
+    /// How many reports had been logged.
+    logged: u64,
+    booking: Option<Booking>,
+    random: f64,
+}
+
+/// A compare-and-set of the whole value.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Write {
+    /// `None` expects the key to be absent.
+    pub expected: Option<String>,
+    pub value: String,
+    pub ttl_ms: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    pub written: bool,
+    /// What the store holds now.
+    pub value: Option<String>,
+    /// The store's clock, in epoch milliseconds.
+    pub store_now: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StoreFault {
+    Unavailable,
+    Corrupt,
+    NewerVersion,
+}
+
+impl Exchange {
+    pub(super) fn read(now: f64) -> Self {
+        Self { write: None, began_at: now, is_write: false, logged: 0, booking: None, random: 0.0 }
+    }
+}
+
+#[derive(Debug)]
+pub struct Link {
+    /// The last value seen, with its pause and epoch.
+    seen: Option<String>,
+    seen_pause: f64,
+    seen_epoch: f64,
+    is_corrupt: bool,
+    /// When the exchange that brought it began, and when it ended; `NEVER` before the first and after a failure.
+    asked_at: f64,
+    heard_at: f64,
+    /// The store's clock minus ours.
+    offset: f64,
+    round_trip_ms: f64,
+    /// When to try again a store that failed; `NEVER` while it works.
+    rests_until: f64,
+    /// The unwritten reports, each with its number.
+    pending: Vec<(u64, Report)>,
+    logged: u64,
+    losses: u32,
+    /// After losing a write to another process, this one stands back for a moment.
+    yields_until: f64,
+    booking: Booking,
+}
+
+impl Link {
+    pub const NEW: Self = Self {
+        seen: None,
+        seen_pause: NEVER,
+        seen_epoch: 0.0,
+        is_corrupt: false,
+        asked_at: NEVER,
+        heard_at: NEVER,
+        offset: NEVER,
+        round_trip_ms: 0.0,
+        rests_until: NEVER,
+        pending: Vec::new(),
+        logged: 0,
+        losses: 0,
+        yields_until: NEVER,
+        booking: Booking::NONE,
+    };
+
+    /// Whether turns come from the store. A busy process tries a failed store again after a request, where that holds
+    /// up nobody else; one that has been idle since tries it first.
+    pub fn is_sharing(&self, now: f64) -> bool {
+        self.rests_until == NEVER || now > self.rests_until + REST_MS
+    }
+
+    pub fn pause_margin_ms(&self) -> f64 {
+        PAUSE_MARGIN_MS + self.round_trip_ms / 2.0
+    }
+
+    pub fn log(&mut self, report: Report) {
+        if self.rests_until == NEVER && self.pending.len() < MOST_PENDING {
+            self.logged += 1;
+            self.pending.push((self.logged, report));
+        }
+    }
+
+    /// When the next call should act, and whether it may then send; if not, it makes an exchange.
+    pub fn next_step(&mut self, state: &State, limits: &Limits, now: f64) -> (f64, bool) {
+        // A slow store's reply is old on arrival, and must still be good for something.
+        let is_fresh = now < self.heard_at + FRESH_MS - (self.round_trip_ms / 2.0).min(FRESH_MS / 2.0);
+        let (opens, may_send) = match self.booking.next_turn(state, self.round_trip_ms, now) {
+            Some(turn) => (turn, is_fresh),
+            None if booking::is_needed(state, limits) => {
+                let opens = booking::opens(state, limits, now).max(self.yields_until);
+                let is_certain = state.paused_until.max(state.quota.spent_until(now)) > now;
+                (if is_certain { opens } else { opens.min(self.heard_at + WATCH_MS) }, false)
+            }
+            None => (state.paused_until, is_fresh),
+        };
+        // A store may restart during a long pause, and then someone who knows of the pause must write it again.
+        let opens = opens.max(state.paused_until);
+        let check_at = self.heard_at + REST_MS;
+        if check_at < opens && state.paused_until > now { (check_at, false) } else { (opens, may_send) }
+    }
+
+    pub fn take_turn(&mut self) {
+        self.booking.take_turn();
+    }
+
+    pub fn drop_turns(&mut self) {
+        self.booking = Booking::NONE;
+    }
+
+    pub fn wants_sync(&self, state: &State, now: f64) -> bool {
+        if self.rests_until > NEVER { now >= self.rests_until } else { self.has_news(state, now) }
+    }
+
+    /// `waiting` calls could use a turn.
+    pub fn begin(&mut self, state: &State, limits: &Limits, waiting: u32, now: f64, random: f64) -> Exchange {
+        let mut exchange = Exchange { logged: self.logged, random, ..Exchange::read(now) };
+        if self.rests_until > NEVER {
+            self.rests_until = now + REST_MS;
+        }
+        if self.heard_at == NEVER {
+            return exchange;
+        }
+        let mut next = *state;
+        if waiting > 0
+            && booking::is_needed(state, limits)
+            && self.booking.next_turn(state, self.round_trip_ms, now).is_none()
+            && booking::opens(state, limits, now) <= now
+        {
+            exchange.booking = Some(self.booking.follow(&mut next, limits, waiting, self.round_trip_ms, now));
+        }
+        exchange.is_write = exchange.booking.is_some() || !self.pending.is_empty() || self.has_news(state, now);
+        if exchange.is_write {
+            let holds_until = next.closed_until(now).max(next.last_turn + limits.interval_ms()).max(now);
+            exchange.write = Some(Write {
+                expected: self.seen.clone(),
+                value: codec::encode(next, self.offset, now),
+                ttl_ms: (holds_until - now + TTL_MARGIN_MS).min(crate::headers::MAX_PARSED_MS).ceil(),
+            });
+        }
+        exchange
+    }
+
+    pub fn end(&mut self, state: &mut State, exchange: Exchange, reply: Option<Reply>, now: f64) -> Option<StoreFault> {
+        let Some(reply) = reply.filter(|reply| reply.store_now.is_finite()) else {
+            return self.fail(StoreFault::Unavailable, now);
+        };
+        if exchange.is_write && reply.written {
+            self.pending.retain(|(number, _)| *number > exchange.logged);
+            self.booking = exchange.booking.unwrap_or(self.booking);
+            self.losses = 0;
+        } else if exchange.is_write && (exchange.booking.is_some() || self.has_news(state, now)) {
+            self.losses += 1;
+            if self.losses > MOST_LOSSES {
+                return self.fail(StoreFault::Unavailable, now);
+            }
+            self.yields_until = now + exchange.random * f64::from(self.losses - 1) * 2.0 * (now - exchange.began_at);
+        }
+        if exchange.began_at < self.asked_at && !reply.written {
+            return None;
+        }
+        // The store read its clock at some time during the exchange. Each exchange narrows down the offset.
+        self.offset = self.offset.min(reply.store_now + 1.0 - exchange.began_at).max(reply.store_now - now);
+        self.round_trip_ms = (now - exchange.began_at).min(STORE_TIMEOUT_MS);
+        (self.asked_at, self.heard_at, self.rests_until) = (exchange.began_at, now, NEVER);
+        let stored = reply.value.as_deref().map(|text| codec::decode(text, self.offset, reply.store_now));
+        let was_reported = self.is_corrupt && self.seen == reply.value;
+        (self.seen, self.is_corrupt) = (reply.value, stored == Some(Err(StoreFault::Corrupt)));
+        match stored {
+            Some(Ok(stored)) => self.adopt(state, stored, now),
+            Some(Err(StoreFault::NewerVersion)) => return self.fail(StoreFault::NewerVersion, now),
+            // What this process knows is the best that there is, and its next write restores it.
+            _ => (self.seen_pause, self.seen_epoch) = (NEVER, 0.0),
+        }
+        (self.is_corrupt && !was_reported).then_some(StoreFault::Corrupt)
+    }
+
+    fn adopt(&mut self, state: &mut State, stored: State, now: f64) {
+        (self.seen_pause, self.seen_epoch) = (stored.paused_until, stored.epoch);
+        let known_pause = state.paused_until;
+        *state = stored;
+        if known_pause > now.max(stored.paused_until + PAUSE_MARGIN_MS / 2.0) {
+            state.pause(known_pause, now);
+        }
+        state.forget_if_idle(now);
+        self.pending.retain(|(_, report)| now - report.at < OLDEST_PENDING_MS && state.note(report));
+    }
+
+    fn has_news(&self, state: &State, now: f64) -> bool {
+        self.is_corrupt || state.epoch != self.seen_epoch || state.paused_until > self.seen_pause.max(now)
+    }
+
+    fn fail(&mut self, fault: StoreFault, now: f64) -> Option<StoreFault> {
+        let rest = if fault == StoreFault::NewerVersion { NEWER_VERSION_REST_MS } else { REST_MS };
+        *self = Self { rests_until: now + rest, logged: self.logged, ..Self::NEW };
+        Some(fault)
+    }
+}

@@ -1,0 +1,121 @@
+//! Which failures matter. Many hosts fail now and then at any speed, and slowing down for that would only lose time.
+//!
+//! Every cycle of the pace starts below what the host has just been seen to bear. A limit lets those requests through
+//! and random errors do not, so they measure the host's noise. Failures matter when they stand out from it.
+
+use super::codec::{Field, Fields};
+
+/// The weight of one request in the share of noise, so that two or three cycles settle it.
+const GAIN: f64 = 1.0 / 32.0;
+/// The pace grows fast enough to make up for a cut at every failure up to this share.
+const HARMLESS_SHARE: f64 = 0.035;
+/// Noise seldom allows a longer run of successes, at any speed. Each one beyond it shrinks the share by this factor.
+const CLEAN_RUN: f64 = 24.0;
+const CLEAN_DECAY: f64 = 0.92;
+/// From this share on, a cycle's measurement says more about luck than about a limit.
+const LOUD_SHARE: f64 = 0.1;
+/// The share assumed of a host that has shown no sign of a limit.
+const ASSUMED_SHARE: f64 = 0.2;
+/// Each success forgives this many times the share, and failures may run this many times the share ahead, plus one.
+/// At shares from 5% to 40%, chance gets further once in several hundred requests.
+const FORGIVENESS: f64 = 5.0;
+const TOLERANCE: f64 = 18.0;
+/// A steady share of failures may be a limit too, so it is put to the test of a cut after so many, and after so many
+/// more times the share of noise that earlier cycles found.
+const STEADY_FAILURES: f64 = 20.0;
+const STEADY_FAILURES_PER_SHARE: f64 = 80.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Noise {
+    /// The share of gentle requests that fail.
+    latest_share: f64,
+    /// The same when this cycle began. The failures of a limit that has dropped must not excuse themselves.
+    share: f64,
+    /// The recent failures that successes have not forgiven.
+    excess: f64,
+    /// The failures since the last one that mattered, beyond the harmless share.
+    steady: f64,
+    /// The successes in a row.
+    clean: f64,
+}
+
+/// What the pace makes of a request's rate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pressure {
+    /// No limit has been measured.
+    Unknown,
+    /// No limit should be met at this rate.
+    Gentle,
+    Testing,
+}
+
+impl Noise {
+    pub const NONE: Self = Self { latest_share: 0.0, share: 0.0, excess: 0.0, steady: 0.0, clean: 0.0 };
+
+    pub fn is_quiet(&self) -> bool {
+        self.steady == 0.0
+    }
+
+    pub fn is_loud(&self) -> bool {
+        self.latest_share > LOUD_SHARE
+    }
+
+    /// Whether the latest failures may yet turn out to matter.
+    pub fn is_in_doubt(&self) -> bool {
+        self.excess > 0.0
+    }
+
+    pub fn note_success(&mut self, pressure: Pressure) {
+        let share = if pressure == Pressure::Unknown { ASSUMED_SHARE } else { self.share.max(HARMLESS_SHARE) };
+        let forgiven = self.excess.min(FORGIVENESS * share).min(1.0);
+        match pressure {
+            // Without a pace, the failures that pass by themselves are the best sign of noise.
+            Pressure::Unknown => self.sample(forgiven / 3.0),
+            Pressure::Gentle => self.sample(0.0),
+            Pressure::Testing => {}
+        }
+        self.clean += 1.0;
+        if self.clean > CLEAN_RUN {
+            self.latest_share *= CLEAN_DECAY;
+            self.share = self.share.min(self.latest_share);
+        }
+        self.excess -= forgiven;
+        self.steady = (self.steady - HARMLESS_SHARE).max(0.0);
+    }
+
+    /// Notes a failure, and says whether it matters.
+    pub fn note_failure(&mut self, pressure: Pressure, is_refusal: bool) -> bool {
+        if pressure == Pressure::Gentle {
+            self.sample(1.0);
+        }
+        (self.excess, self.steady, self.clean) = (self.excess + 1.0, self.steady + 1.0, 0.0);
+        let share = if pressure == Pressure::Unknown && !is_refusal { ASSUMED_SHARE } else { self.share };
+        let is_limit_likely = pressure != Pressure::Gentle && share <= HARMLESS_SHARE;
+        let tolerance = if is_limit_likely { 0.0 } else { 1.0 + TOLERANCE * share };
+        if self.excess <= tolerance && self.steady <= STEADY_FAILURES + STEADY_FAILURES_PER_SHARE * self.share {
+            return false;
+        }
+        (self.excess, self.steady) = (0.0, 0.0);
+        true
+    }
+
+    /// Settles the share for the next cycle. Noise passes at once, so a setback that went on was none of it.
+    pub fn end_cycle(&mut self, setback_rounds: u32) {
+        self.share = if setback_rounds > 1 { self.share.min(self.latest_share) } else { self.latest_share };
+        self.latest_share = self.share;
+    }
+
+    fn sample(&mut self, failed: f64) {
+        self.latest_share += GAIN * (failed - self.latest_share);
+    }
+}
+
+impl Fields for Noise {
+    fn fields(&mut self, visit: &mut dyn FnMut(Field, &mut f64)) {
+        visit(Field::Share, &mut self.latest_share);
+        visit(Field::Share, &mut self.share);
+        visit(Field::Count, &mut self.excess);
+        visit(Field::Count, &mut self.steady);
+        visit(Field::Count, &mut self.clean);
+    }
+}

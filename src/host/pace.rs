@@ -1,0 +1,180 @@
+//! Learning a limit that the host does not announce.
+//!
+//! A cycle runs from the end of one setback to the end of the next. At both ends the host had just made room, so the
+//! successes in between, over its length, are the limit itself, whether that is a bucket or a window. Each cycle
+//! starts a little below the last measurement and speeds up along a cubic until the host objects again.
+
+use super::NEVER;
+use super::codec::{Field, Fields};
+use super::noise::Pressure;
+use super::report::Report;
+
+/// Where a search starts when nothing is known: harmless for most hosts, and a second away from any speed.
+const SEARCH_RATE: f64 = 20.0;
+/// The slowest pace, a request in five minutes. A stricter limit must be announced to be followed.
+pub const LONGEST_INTERVAL_MS: f64 = 300_000.0;
+/// The share of the measured limit at which a cycle starts.
+const MARGIN: f64 = 0.95;
+/// Up to this multiple of it, a few requests seldom meet the limit.
+const GENTLE: f64 = 1.1;
+/// Two measurements this close confirm each other.
+const AGREEMENT: f64 = 1.35;
+/// A cycle that fails within a few successes divides the search's starting rate by this.
+const RETREAT: f64 = 4.0;
+/// On a noisy host a measurement can be far too low, so it cuts to no less than this share of the last start.
+const NOISY_CUT: f64 = 0.8;
+/// With fewer successes than this, a cycle's measurement is mostly rounding.
+const FEW_SUCCESSES: f64 = 8.0;
+/// The successes in which the rate doubles while the limit is not confirmed.
+const SEARCH_SPAN: f64 = 16.0;
+/// Once it is, the successes that are to pay for each rejection, which keeps the waste near 2%.
+const SPAN_PER_REJECTION: f64 = 40.0;
+/// And those that are to pay for each turn lost in a setback.
+const SPAN_PER_LOST_TURN: f64 = 8.0;
+/// A short cycle proves little, so the next one's span is at most this many times as long.
+const SPAN_PER_SUCCESS: f64 = 4.0;
+/// A lifted limit is still noticed within this many requests.
+const LONGEST_SPAN: f64 = 2000.0;
+/// So far above the last measurement, the limit is gone.
+const UNPACED_GROWTH: f64 = 64.0;
+/// A cycle longer than this holds more idle time than evidence.
+const LONGEST_CYCLE_MS: f64 = 3.0 * LONGEST_INTERVAL_MS;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pace {
+    /// When this cycle began; `NEVER` if nothing is being measured.
+    began_at: f64,
+    successes: f64,
+    rejections: f64,
+    /// When the last cycle was measured.
+    cut_at: f64,
+    /// When the last cycle began.
+    last_began_at: f64,
+    /// The successes a second in the last cycle and in the one before; 0 if there was none.
+    measured: f64,
+    measured_before: f64,
+    /// An unconfirmed measurement may come from a passing fault, so a cycle then starts no lower than this.
+    floor: f64,
+    /// The successes in which the rate doubles if it is.
+    span: f64,
+}
+
+impl Pace {
+    pub const NONE: Self = Self {
+        began_at: NEVER,
+        successes: 0.0,
+        rejections: 0.0,
+        cut_at: NEVER,
+        last_began_at: NEVER,
+        measured: 0.0,
+        measured_before: 0.0,
+        floor: SEARCH_RATE,
+        span: 0.0,
+    };
+
+    pub fn is_measuring(&self) -> bool {
+        self.began_at > NEVER
+    }
+
+    pub fn has_measured(&self) -> bool {
+        self.measured > 0.0
+    }
+
+    pub fn is_stale(&self, now: f64) -> bool {
+        self.is_measuring() && now - self.began_at > LONGEST_CYCLE_MS && self.rate().is_infinite()
+    }
+
+    pub fn pressure(&self) -> Pressure {
+        match self.has_measured() {
+            false => Pressure::Unknown,
+            true if self.rate() < GENTLE * self.measured => Pressure::Gentle,
+            true => Pressure::Testing,
+        }
+    }
+
+    /// Whether a request left before the last cut took effect.
+    pub fn is_outdated(&self, report: &Report) -> bool {
+        report.sent_at < self.cut_at
+    }
+
+    /// Requests a second.
+    pub fn rate(&self) -> f64 {
+        let progress = self.successes / if self.is_confirmed() { self.span.max(SEARCH_SPAN) } else { SEARCH_SPAN };
+        let growth = MARGIN + progress * progress * progress;
+        if self.has_measured() && growth < UNPACED_GROWTH { self.start() * growth } else { f64::INFINITY }
+    }
+
+    pub fn note_success(&mut self, report: &Report) {
+        if !self.is_measuring() {
+        } else if report.sent_at >= self.began_at {
+            self.successes += 1.0;
+        } else if report.sent_at >= self.last_began_at {
+            // A slow answer, or another process's, still belongs to the cycle in which it was sent.
+            self.measured += 1000.0 / (self.began_at - self.last_began_at).max(1.0);
+        }
+    }
+
+    /// The first cycle starts at a failure, because what went before it may have been a burst allowance.
+    pub fn note_failure(&mut self, report: &Report) {
+        if !self.is_measuring() {
+            self.began_at = report.sent_at;
+        }
+    }
+
+    /// Counts a failure that is the limit's doing.
+    pub fn charge(&mut self) {
+        self.rejections += 1.0;
+    }
+
+    /// Ends the cycle with the `success` that ended a setback of `setback_ms`.
+    pub fn measure(&mut self, success: &Report, setback_ms: f64, is_noisy: bool) {
+        let (successes, length_ms) = (self.successes + 1.0, (success.sent_at - self.began_at).max(1.0));
+        let mut measured = successes * 1000.0 / length_ms;
+        let floor = SEARCH_RATE.min(self.rate() / RETREAT).max(if is_noisy { NOISY_CUT * self.start() } else { 0.0 });
+        if self.has_measured() && successes < FEW_SUCCESSES {
+            // A short cycle may have lived on what the last one left over.
+            let last_ms = self.began_at - self.last_began_at;
+            measured = measured.min((successes * 1000.0 + self.measured * last_ms) / (length_ms + last_ms).max(1.0));
+        }
+        let lost_turns = setback_ms * measured / 1000.0;
+        let span = SPAN_PER_REJECTION * self.rejections + SPAN_PER_LOST_TURN * lost_turns;
+        *self = Self {
+            began_at: success.sent_at,
+            successes: 0.0,
+            rejections: 0.0,
+            cut_at: success.at,
+            last_began_at: self.began_at,
+            measured,
+            measured_before: self.measured,
+            floor,
+            span: span.min(SEARCH_SPAN + SPAN_PER_SUCCESS * successes).min(LONGEST_SPAN),
+        };
+    }
+
+    /// Searches afresh, because the last setback was no sign of a limit.
+    pub fn distrust(&mut self) {
+        (self.measured_before, self.floor) = (0.0, SEARCH_RATE);
+    }
+
+    fn start(&self) -> f64 {
+        if self.is_confirmed() { self.measured } else { self.measured.max(self.floor) }
+    }
+
+    fn is_confirmed(&self) -> bool {
+        self.measured.max(self.measured_before) < AGREEMENT * self.measured.min(self.measured_before)
+    }
+}
+
+impl Fields for Pace {
+    fn fields(&mut self, visit: &mut dyn FnMut(Field, &mut f64)) {
+        visit(Field::Moment, &mut self.began_at);
+        visit(Field::Count, &mut self.successes);
+        visit(Field::Count, &mut self.rejections);
+        visit(Field::Moment, &mut self.cut_at);
+        visit(Field::Moment, &mut self.last_began_at);
+        visit(Field::Count, &mut self.measured);
+        visit(Field::Count, &mut self.measured_before);
+        visit(Field::Count, &mut self.floor);
+        visit(Field::Count, &mut self.span);
+    }
+}

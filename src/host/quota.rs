@@ -1,0 +1,109 @@
+//! The quota that rate-limit headers announce. It is spent at full speed and never overdrawn, so a job that fits is
+//! not slowed at all.
+
+use super::NEVER;
+use super::codec::{Field, Fields};
+use super::report::{Report, Signal};
+
+/// How long to wait on a spent quota that names no reset. Most such quotas are buckets that refill by the second.
+const GUESSED_RESET_MS: f64 = 1000.0;
+/// A spent quota is checked with one request after this long, in case its header lied. Hourly quotas are not.
+const TRUST_MS: f64 = 65.0 * 60_000.0;
+/// After a rejection, so many resets are met with a single request, whose answer tells how much was freed.
+const WARY_RESETS: f64 = 16.0;
+/// Most servers round the reset up to whole seconds.
+const ROUNDING_MS: f64 = 1000.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Quota {
+    /// When the reading arrived; `NEVER` if there is no quota.
+    seen_at: f64,
+    remaining: f64,
+    /// `NEVER` if the server did not say.
+    reset_at: f64,
+    /// What is expected to be available after the reset.
+    refill: f64,
+    /// For how many more resets that expectation is not to be relied on.
+    wary: f64,
+    /// Turns that the processes of a fleet have booked and not yet reported on.
+    pub booked: f64,
+}
+
+impl Quota {
+    pub const NONE: Self =
+        Self { seen_at: NEVER, remaining: 0.0, reset_at: NEVER, refill: 0.0, wary: 0.0, booked: 0.0 };
+
+    pub fn exists(&self) -> bool {
+        self.seen_at > NEVER
+    }
+
+    /// How many more requests fit at `now`, beside `unanswered` ones that the reading may not have counted.
+    pub fn room(&self, unanswered: f64, now: f64) -> f64 {
+        if !self.exists() {
+            f64::INFINITY
+        } else if now < self.lapses_at() {
+            self.remaining - unanswered
+        } else if now < self.reset_at || self.wary > 0.0 {
+            self.remaining.max(1.0) - unanswered
+        } else {
+            self.remaining.max(self.refill).max(1.0) - unanswered
+        }
+    }
+
+    /// When the reading stops holding requests back.
+    pub fn lapses_at(&self) -> f64 {
+        if self.reset_at > NEVER { self.reset_at.min(self.seen_at + TRUST_MS) } else { self.seen_at + GUESSED_RESET_MS }
+    }
+
+    /// The reset, if the server has said that nothing is left before it.
+    pub fn spent_until(&self, now: f64) -> f64 {
+        if self.remaining < 1.0 && now < self.lapses_at() { self.reset_at } else { NEVER }
+    }
+
+    pub fn note(&mut self, report: &Report) {
+        self.booked = (self.booked - 1.0).max(0.0);
+        let lapsed = report.sent_at >= self.lapses_at();
+        let Some(reading) = report.quota else {
+            if lapsed && report.signal == Signal::Answered {
+                *self = Self::NONE;
+            }
+            return;
+        };
+        if report.signal == Signal::Refused {
+            self.wary = WARY_RESETS;
+        }
+        // Answers overtake each other, so a higher count is believed only from a request sent after the last reading.
+        let fell = reading.remaining < self.remaining;
+        if !fell && report.sent_at < self.seen_at {
+            return;
+        }
+        let reset_ms = reading.reset_ms.filter(|wait| *wait > 0.0);
+        let mut reset_at = reset_ms.map_or(NEVER, |wait| report.at + wait);
+        let is_rounded = reset_ms.is_some_and(|wait| (wait / ROUNDING_MS).floor() * ROUNDING_MS == wait);
+        if fell && is_rounded && report.at < self.reset_at && reset_at < self.reset_at + ROUNDING_MS {
+            // Every reading of one window is an upper bound on its end.
+            reset_at = reset_at.min(self.reset_at);
+        }
+        // A reset may free the whole limit or a single request, so expect what the last one was seen to free.
+        let refill = (reading.remaining + 1.0).max(if lapsed { 0.0 } else { self.refill });
+        *self = Self {
+            seen_at: report.at,
+            remaining: reading.remaining,
+            reset_at,
+            refill: if reset_ms.is_some() { refill } else { 0.0 },
+            wary: (self.wary - f64::from(lapsed)).max(0.0),
+            booked: self.booked,
+        };
+    }
+}
+
+impl Fields for Quota {
+    fn fields(&mut self, visit: &mut dyn FnMut(Field, &mut f64)) {
+        visit(Field::Moment, &mut self.seen_at);
+        visit(Field::Count, &mut self.remaining);
+        visit(Field::Deadline, &mut self.reset_at);
+        visit(Field::Count, &mut self.refill);
+        visit(Field::Count, &mut self.wary);
+        visit(Field::Count, &mut self.booked);
+    }
+}
