@@ -1,0 +1,47 @@
+// Four real processes or isolates on each real store.
+//
+// A busy machine must not fail these. So times are taken at each sender's transport, nothing has to be quick, and the
+// rates that a fleet reaches are left to the benchmark.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { redisServer, startRedis } from '../support/redis.js';
+import { serve } from '../support/server.js';
+import { assertCeiling, assertPauseHeld } from './assertions.js';
+import { merged, runFleet, startDenoFleet, startNodeFleet, startWorkerdFleet } from './fleet.js';
+import { serveOnePause } from './pause.js';
+import { until } from './until.js';
+
+const SIZE = 4;
+const PACED = { requestsPerSecond: 40 };
+
+const fleets = {
+  Redis: async (t) => ({ redisUrl: (await startRedis(t)).url, members: await startNodeFleet(t, SIZE) }),
+  'a Durable Object': async (t) => ({ members: await startWorkerdFleet(t, SIZE) }),
+  'Deno KV': async (t) => ({ members: await startDenoFleet(t, SIZE) }),
+};
+
+for (const [name, start] of Object.entries(fleets)) {
+  test(`a fleet on ${name}`, { skip: name === 'Redis' && redisServer.skip }, async (t) => {
+    const { members, redisUrl } = await start(t);
+
+    await t.test('keeps to one ceiling', async (t) => {
+      const { url } = await serve(t, (_request, response) => response.end());
+      const logs = await runFleet(members, { url, redisUrl, jobs: 30, options: { perHost: PACED } }).finished;
+      assert.equal(merged(logs, 'calls').filter((call) => call.reason === 'ok').length, SIZE * 30);
+      assertCeiling(logs, 44);
+    });
+
+    const waiting = { 'for their turn': PACED, 'for a slot': { concurrency: 1 } };
+    for (const [what, perHost] of Object.entries(waiting)) {
+      await t.test(`stops for one member's pause, with calls waiting ${what}`, async (t) => {
+        const { url, requests, pause } = await serveOnePause(t, 20, 2);
+        const run = runFleet(members, { url, redisUrl, options: { perHost, attempts: 1 } });
+        await until(() => Date.now() > pause.endsAt);
+        const sent = requests.length;
+        await until(() => requests.length > sent + SIZE);
+        assertPauseHeld(await run.stop(), pause);
+      });
+    }
+  });
+}
