@@ -4,7 +4,7 @@
 import { parseArgs } from 'node:util';
 import { conditions, writeSection } from './support/report.js';
 
-const DEFAULT_SECTIONS = ['scenarios', 'overhead', 'memory', 'size', 'startup', 'collect'];
+const DEFAULT_SECTIONS = ['scenarios', 'overhead', 'memory', 'size', 'startup', 'collect', 'fleet'];
 const SECTIONS = [...DEFAULT_SECTIONS, 'soak'];
 
 const USAGE = `Usage: npm run bench -- [SECTION…] [OPTION…]

@@ -1,0 +1,173 @@
+import {
+  averageRate,
+  busiest,
+  merged,
+  runFleet,
+  startDenoFleet,
+  startNodeFleet,
+  startWorkerdFleet,
+} from '../../js-tests/stores/fleet.js';
+import { serveOnePause } from '../../js-tests/stores/pause.js';
+import { startRedis } from '../../js-tests/support/redis.js';
+import { startNginx } from '../support/nginx.js';
+import { startOrigin } from '../support/origin.js';
+import { number, percent, table, target } from '../support/report.js';
+
+/**
+ * @typedef {{ after(cleanUp: () => unknown): void }} Scope
+ * @typedef {{ name: string, members: { url: string }[], plan: { redisUrl?: string, alone?: boolean } }} Fleet
+ * @typedef {(string | number)[]} Row
+ */
+
+const CEILING = { perHost: { requestsPerSecond: 40 } };
+/** Members book a few turns in a row, so a 429 is tried at each place in such a row. */
+const REFUSED_REQUESTS = [20, 21, 22, 23];
+const HIDDEN_LIMIT = { perSecond: 50, burst: 10, status: 429 };
+const HIDDEN_LIMIT_JOBS = 400;
+const OUTAGE = { afterMs: 0, forMs: 10_000, announced: false };
+const OUTAGE_JOBS = 160;
+
+/** Runs `use`, then stops whatever it started. @type {<T>(use: (scope: Scope) => Promise<T>) => Promise<T>} */
+async function scoped(use) {
+  const cleanUps = [];
+  try {
+    return await use({ after: (cleanUp) => cleanUps.unshift(cleanUp) });
+  } finally {
+    for (const cleanUp of cleanUps) await cleanUp();
+  }
+}
+
+/** Gives the members' logs and the requests that the server saw, and stops the server. */
+async function work({ members, plan }, server, more) {
+  try {
+    const logs = await runFleet(members, { ...plan, url: server.url, ...more }).finished;
+    return { logs, requests: await server.requests() };
+  } finally {
+    await server.stop();
+  }
+}
+
+/** Only a fleet with a store has targets. @type {(fleet: Fleet, figure: string, goal: string, met: boolean) => string} */
+const judged = ({ plan }, figure, goal, met) => (plan.alone ? figure : `${figure} (${target(goal, met)})`);
+
+/** @type {(logs: object[]) => number} */
+const delivered = (logs) => merged(logs, 'calls').filter((call) => call.reason === 'ok').length;
+
+/** @type {(logs: object[]) => number} */
+const tripsPerRequest = (logs) => merged(logs, 'exchanges').length / merged(logs, 'sends').length;
+
+/**
+ * From the arrival of a 429 to the last request that starts before its pause ends.
+ * @type {(fleet: Fleet, scope: Scope, refusedIndex: number) => Promise<number>}
+ */
+async function lastStartMs({ members, plan }, scope, refusedIndex) {
+  const { url, pause } = await serveOnePause(scope, refusedIndex, 1);
+  const sends = merged(await runFleet(members, { ...plan, url, forMs: 2000, options: CEILING }).finished, 'sends');
+  const refusedAt = sends.find(({ status }) => status === 429).endedAt;
+  return Math.max(0, sends.findLast(({ at }) => at < pause.endsAt).at - refusedAt);
+}
+
+/** @type {(fleet: Fleet, scope: Scope) => Promise<Row>} */
+async function ceilingRow(fleet, scope) {
+  const { logs } = await work(fleet, await startOrigin('healthy'), { forMs: 5000, options: CEILING });
+  const [most, average] = [busiest, averageRate].map((figure) => figure(merged(logs, 'sends')));
+
+  const lastMs = Math.max(...(await Promise.all(REFUSED_REQUESTS.map((index) => lastStartMs(fleet, scope, index)))));
+  return [
+    fleet.name,
+    judged(fleet, number(most), '≤ 44', most <= 44),
+    judged(fleet, number(average, 1), '≥ 36', average >= 36),
+    judged(fleet, `${number(lastMs)} ms`, '≤ 100', lastMs <= 100),
+    number(tripsPerRequest(logs), 2),
+  ];
+}
+
+/** @type {(redisUrl: string) => Promise<string>} */
+async function ceilingTable(redisUrl) {
+  const rows = [];
+  for (const [name, start, plan] of [
+    ['Node, Redis', startNodeFleet, { redisUrl }],
+    ['workerd, Durable Object', startWorkerdFleet, {}],
+    ['Deno, KV', startDenoFleet, {}],
+    ['Node, no store', startNodeFleet, { alone: true }],
+  ]) {
+    rows.push(await scoped(async (scope) => ceilingRow({ name, members: await start(scope, 4), plan }, scope)));
+  }
+  const figures = ['most in any second', 'average a second', 'last start after a 429', 'round trips per request'];
+  return table(['4 members, each with `requestsPerSecond: 40`', ...figures], rows);
+}
+
+/** @type {(fleet: Fleet) => Promise<{ row: Row, logs: object[] }>} */
+async function hiddenLimit(fleet) {
+  const jobs = HIDDEN_LIMIT_JOBS / fleet.members.length;
+  const { logs, requests } = await work(fleet, await startNginx(HIDDEN_LIMIT), { jobs, lanes: 8 });
+  const [share, cost] = [delivered(logs) / HIDDEN_LIMIT_JOBS, requests.length / HIDDEN_LIMIT_JOBS];
+  const row = [
+    fleet.name,
+    judged(fleet, percent(share), '100%', share === 1),
+    judged(fleet, number(cost, 3), '≤ 1.15', cost <= 1.15),
+    `${number((requests.at(-1).at - requests[0].at) / 1000, 1)} s`,
+  ];
+  return { row, logs };
+}
+
+/** @type {(fleet: Fleet) => Promise<Row>} */
+async function outageRow(fleet) {
+  const plan = { jobs: OUTAGE_JOBS / fleet.members.length, lanes: 8 };
+  const { logs, requests } = await work(fleet, await startOrigin('outage', OUTAGE), plan);
+  const failedMs = requests.filter(({ status }) => status === 503).map(({ at }) => at - requests[0].at);
+  const early = failedMs.filter((ms) => ms < 1000).length;
+  return [
+    fleet.name,
+    percent(delivered(logs) / OUTAGE_JOBS),
+    early,
+    failedMs.length - early,
+    `${number((requests.at(-1).at - requests[0].at) / 1000, 1)} s`,
+  ];
+}
+
+/** @type {(redisUrl: string, scope: Scope) => Promise<string[]>} */
+async function tablesOfEight(redisUrl, scope) {
+  const members = await startNodeFleet(scope, 8);
+  const shared = { name: '8 processes, Redis', members, plan: { redisUrl } };
+  const unshared = { name: '8 processes, no store', members, plan: { alone: true } };
+  const single = { name: '1 process, no store', members: members.slice(0, 1), plan: { alone: true } };
+
+  const limited = [await hiddenLimit(shared), await hiddenLimit(unshared)];
+  // Together, since they mostly wait.
+  const outages = await Promise.all([shared, unshared, single].map(outageRow));
+
+  const loads = [["nginx's hidden limit, as above", limited[0].logs]];
+  for (const requestsPerSecond of [10, 40, 400, undefined]) {
+    const plan = { forMs: requestsPerSecond === 10 ? 8000 : 4000, options: { perHost: { requestsPerSecond } } };
+    const name = requestsPerSecond ? `\`requestsPerSecond: ${requestsPerSecond}\`` : 'no limit';
+    loads.push([name, (await work(shared, await startOrigin('healthy'), plan)).logs]);
+  }
+
+  return [
+    table(
+      [`nginx's hidden limit, ${number(HIDDEN_LIMIT_JOBS)} jobs`, 'delivered', 'requests per job', 'time'],
+      limited.map(({ row }) => row),
+    ),
+    table(
+      [`A 10 s outage, ${OUTAGE_JOBS} jobs`, 'delivered', 'requests in its first second', 'in the other nine', 'time'],
+      outages,
+    ),
+    table(
+      ['8 processes contending on Redis', 'requests a second', 'round trips per request'],
+      loads.map(([name, logs]) => [
+        name,
+        number(averageRate(merged(logs, 'sends')), 1),
+        judged(shared, number(tripsPerRequest(logs), 2), '≤ 2', tripsPerRequest(logs) <= 2),
+      ]),
+    ),
+  ];
+}
+
+/** @returns {Promise<string>} */
+export function allTables() {
+  return scoped(async (scope) => {
+    const { url } = await startRedis(scope);
+    return [await ceilingTable(url), ...(await tablesOfEight(url, scope))].join('\n\n');
+  });
+}
