@@ -97,13 +97,16 @@ export type ValueOf<R extends Read> = R extends 'text'
       ? Awaited<Value>
       : unknown;
 
+/** Gives an inline `read` the type of its parameter, which the default of `R` would otherwise hide. */
+type ReadContext = (response: Response) => never;
+
 export type RequestOptions<R extends Read = Read> = FetchInit & {
   /**
    * Runs inside the attempt, so a body that breaks off is retried. `'text'` honours the response's charset, and
    * `'json'` gives `null` for an empty body.
    * @default 'text'
    */
-  read?: R | undefined;
+  read?: R | ReadContext | undefined;
   /**
    * Statuses besides 2xx that are read and count as ok, such as 304.
    * @default []
