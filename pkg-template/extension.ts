@@ -1,0 +1,2 @@
+export { extensionJournal } from './extension/journal.ts';
+export { extensionStore } from './extension/store.ts';
