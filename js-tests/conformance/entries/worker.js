@@ -1,0 +1,5 @@
+import { runSuite } from '../suite.js';
+
+export default {
+  fetch: async (request) => Response.json(await runSuite(await request.json())),
+};
