@@ -14,9 +14,9 @@ export class LineFile {
   #size: number;
   #isTorn = false;
 
-  constructor(path: string) {
+  constructor(path: string, modeIfNew?: number) {
     // Windows cannot truncate a file that is open for appending, so writes name their position.
-    closeSync(openSync(path, 'a'));
+    closeSync(openSync(path, 'a', modeIfNew));
     this.#fd = openSync(path, 'r+');
     this.#size = fstatSync(this.#fd).size;
   }

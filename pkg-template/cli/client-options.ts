@@ -1,0 +1,45 @@
+// Flags as the library's options. The library decides every retry.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ClientOptions, FailedAttempt } from 'forbear';
+import { codeOf } from './failure.ts';
+import type { Flags } from './flags/parse.ts';
+import { retriesFrom, timeLimitFrom } from './flags/values.ts';
+
+const DEFAULT_RETRIES = 3;
+/** curl's schedule: one second, doubling up to ten minutes. */
+const CURL_BACKOFF = { baseMs: 1000, capMs: 600_000 };
+
+export function clientOptions(flags: Flags): ClientOptions {
+  const { retry = DEFAULT_RETRIES, retryMaxTime = Infinity, retryDelay } = flags;
+  return {
+    attempts: 1 + Math.min(retry, ceiling('FORBEAR_RETRY', retriesFrom)),
+    budgetMs: Math.min(retryMaxTime, ceiling('FORBEAR_RETRY_MAX_TIME', timeLimitFrom)),
+    // The transport keeps --max-time, which covers the headers and the body together.
+    attemptTimeoutMs: Infinity,
+    bodyTimeoutMs: Infinity,
+    backoff: retryDelay ? { baseMs: retryDelay, capMs: retryDelay, jitter: 'none' } : CURL_BACKOFF,
+    idempotencyKey: flags.idempotencyKey,
+    perHost: { requestsPerSecond: flags.rate },
+    shouldRetry: (failure) => retryOverride(failure, flags),
+  };
+}
+
+/** Waits for a random part of --splay. */
+export async function splay(flags: Flags, signal: AbortSignal): Promise<void> {
+  if (flags.splay) await sleep(Math.random() * flags.splay, undefined, { signal });
+}
+
+function ceiling(variable: string, parse: (text: string, name: string) => number): number {
+  const text = process.env[variable]?.trim();
+  return text ? parse(text, variable) : Infinity;
+}
+
+function retryOverride({ response, error, category }: FailedAttempt, flags: Flags): boolean | undefined {
+  if (flags.retryAllErrors) {
+    // As in curl, a status is an error only under --fail. A block is an answer under any flag.
+    const isError = (flags.fail || !response) && category !== 'forbidden' && category !== 'challenge';
+    return isError && category !== 'content' ? true : undefined;
+  }
+  return codeOf(error) === 'ECONNREFUSED' && !flags.retryConnrefused ? false : undefined;
+}

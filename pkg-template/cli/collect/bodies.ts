@@ -1,0 +1,88 @@
+// What becomes of each body: a field of its result, or a file under --out-dir.
+
+import { createHash } from 'node:crypto';
+import { mkdirSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Outcome } from 'forbear';
+import { CommandError, onFile } from '../failure.ts';
+import type { Interruption } from '../interruption.ts';
+import { StagedFile } from '../staged-file.ts';
+import type { Content } from './result-lines.ts';
+
+/** Keeps a body that has been read, once its item's id is known. */
+export type Keep = (outcome: Outcome) => Content;
+
+export interface Bodies {
+  /** `undefined` leaves the library's limit. */
+  readonly maxBodyBytes: number | undefined;
+  read(response: Response): Promise<Keep>;
+  close(): void;
+}
+
+export const inlineBodies: Bodies = {
+  maxBodyBytes: undefined,
+  async read(response) {
+    const bytes = Buffer.from(await response.arrayBuffer());
+    return () => inlineContent(bytes, response.headers.get('content-type'));
+  },
+  close() {},
+};
+
+/** Bytes that are not text in their declared charset, or else in UTF-8, are kept exactly. */
+function inlineContent(bytes: Buffer, contentType: string | null): Content {
+  for (const charset of [/;\s*charset="?([\w-]+)/i.exec(contentType ?? '')?.[1], 'utf-8']) {
+    try {
+      // Outside stream mode, some Node releases decode windows-1252 as Latin-1.
+      const decoder = new TextDecoder(charset, { fatal: true });
+      return { body: decoder.decode(bytes, { stream: true }) + decoder.decode() };
+    } catch {
+      // The charset is unknown, or the bytes are not in it.
+    }
+  }
+  return { bodyBase64: bytes.toString('base64') };
+}
+
+/** `owner` is a file that this run has locked, if any: the next run with it clears what a killed one left. */
+export function bodiesInFolder(folder: string, owner: string | undefined, interruption: Interruption): Bodies {
+  const staging = join(folder, `.forbear-${owner ? digest(resolve(owner)) : process.pid}`);
+  const clear = (): void => rmSync(staging, { recursive: true, force: true });
+  onFile('write', folder, () => {
+    clear();
+    mkdirSync(staging, { recursive: true });
+  });
+  let files = 0;
+  return {
+    maxBodyBytes: Infinity,
+    async read({ body }) {
+      let staged: StagedFile | undefined;
+      try {
+        staged = new StagedFile(join(staging, String(files++)), `a file in ${folder}`);
+        for await (const chunk of body ?? []) staged.write(chunk);
+        staged.close();
+      } catch (error) {
+        staged?.discard();
+        if (error instanceof CommandError) interruption.fail(error);
+        throw error;
+      }
+      return (outcome) => {
+        const file = fileNameOf(outcome);
+        staged.moveTo(join(folder, file));
+        return { file };
+      };
+    },
+    close: clear,
+  };
+}
+
+/** A name that stays in its folder and is no other item's, also where letter case does not count. */
+function fileNameOf({ id, url }: Outcome): string {
+  const name = id ?? '';
+  const isPlain = /^[a-z\d][a-z\d_-]{0,99}$/.test(name) && !/^(con|prn|aux|nul|com\d|lpt\d)$/.test(name);
+  const stem = isPlain ? name : `${name.slice(0, 60).replace(/[^a-z\d]+/gi, '_')}+${digest(name)}`;
+  const extension = /\.[a-z][a-z\d]{0,7}$/i.exec(url ?? '')?.[0] ?? '';
+  return stem + extension.toLowerCase();
+}
+
+function digest(text: string): string {
+  return createHash('sha256').update(JSON.stringify(text)).digest('hex').slice(0, 20);
+}

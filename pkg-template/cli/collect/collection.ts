@@ -1,0 +1,104 @@
+// Moves a list's entries through `client.collect` and into the run's files.
+
+import type { Client } from 'forbear';
+import { codeOf } from '../failure.ts';
+import type { Flags } from '../flags/parse.ts';
+import type { RequestTemplate } from '../flags/request.ts';
+import type { Entry, Item } from '../list/entries.ts';
+import { Repeats } from '../list/repeats.ts';
+import type { Log } from '../terminal.ts';
+import { outcomeLine } from '../wording.ts';
+import { type Failure, failureOfLine } from './failures.ts';
+import type { RunFiles } from './files.ts';
+import { resultLine } from './result-lines.ts';
+import { Tally } from './tally.ts';
+
+interface Parts {
+  client: Client;
+  request: RequestTemplate;
+  flags: Flags;
+  files: RunFiles;
+  log: Log;
+  writeOut(status: number | null): void | Promise<void>;
+}
+
+/** Items are small, and the more are held, the further other hosts can get past a slow one in a sorted list. */
+const MAX_PENDING = 10_000;
+const CONFLICT = 'an earlier line has the same id, or the same URL with other headers; give each its own id';
+const TOO_LARGE = 'the body is over 64 MiB; use --out-dir';
+
+export class Collection {
+  readonly tally = new Tally();
+  readonly #parts: Parts;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  async run(entries: AsyncIterable<Entry>): Promise<void> {
+    const { client, request, flags, files, log, writeOut } = this.#parts;
+    const { journal, bodies } = files;
+    const { read, maxBodyBytes } = bodies;
+    const options = {
+      ...request,
+      read,
+      maxBodyBytes,
+      journal,
+      concurrency: flags.concurrency,
+      maxPending: MAX_PENDING,
+    };
+    for await (const { item, ok, value: keep, error, outcome } of client.collect(this.#items(entries), options)) {
+      if (ok) {
+        await files.results.add(resultLine(outcome, item.line, keep(outcome)));
+        this.tally.add(outcome);
+      } else {
+        const code = codeOf(error);
+        const hint = outcome.reason === 'invalid-content' ? TOO_LARGE : redirectHint(outcome.status, flags);
+        log.error(`line ${item.line}: ${outcomeLine(outcome, code)}${hint ? `; ${hint}` : ''}`);
+        const failure = { ...outcome, line: item.line, error: code ?? hint };
+        journal?.noteFailure(failure);
+        await this.#fail(failure);
+      }
+      await writeOut(outcome.status);
+    }
+    for (const failure of journal?.skippedFailures() ?? []) {
+      this.tally.addSkippedFailure(failure);
+      await files.failures.add(failure);
+    }
+  }
+
+  /** Leaves out repeated lines: they share an id, and the output has each id once. */
+  async *#items(entries: AsyncIterable<Entry>): AsyncGenerator<Item, void> {
+    const repeats = new Repeats();
+    for await (const entry of entries) {
+      if ('problem' in entry) {
+        await this.#failLine(entry.line, entry.problem);
+        continue;
+      }
+      const item = { ...entry, method: this.#methodOf(entry) };
+      const seen = repeats.check(item);
+      if (seen === 'new') yield item;
+      else if (seen === 'repeat') this.tally.repeats++;
+      else await this.#failLine(entry.line, CONFLICT);
+    }
+  }
+
+  #methodOf({ method, body }: Item): string {
+    const { flags, request } = this.#parts;
+    return method ?? flags.request ?? (body === undefined ? request.method : 'POST');
+  }
+
+  #failLine(line: number, problem: string): void | Promise<void> {
+    this.#parts.log.error(`line ${line}: ${problem}`);
+    return this.#fail(failureOfLine(line, problem));
+  }
+
+  #fail(failure: Failure): void | Promise<void> {
+    this.tally.add(failure);
+    return this.#parts.files.failures.add(failure);
+  }
+}
+
+function redirectHint(status: number | null, { location }: Flags): string | undefined {
+  return !location && [301, 302, 303, 307, 308].includes(status ?? 0) ? '-L follows redirects' : undefined;
+}

@@ -1,0 +1,49 @@
+// --failed: every item of the list that has no result, as of the latest run.
+
+import { rmSync } from 'node:fs';
+import type { Outcome } from 'forbear';
+import { realPath } from '../../journal/real-path.ts';
+import { onFile } from '../failure.ts';
+import { isStream, openSink } from '../sink.ts';
+import { StagedFile } from '../staged-file.ts';
+import { jsonLine } from './result-lines.ts';
+
+/** An outcome, its line in the list, and the cause where a status does not give it. */
+export type Failure = Outcome & { line: number; error?: string | undefined };
+
+export interface Failures {
+  add(failure: Failure): void | Promise<void>;
+  /** Only a run that reached the end of its list replaces the earlier file. */
+  close(reachedEnd: boolean): void;
+}
+
+export function openFailures(name: string | undefined): Failures {
+  if (name === undefined) return { add() {}, close() {} };
+  if (isStream(name)) {
+    const sink = openSink(name);
+    return { add: (failure) => sink(`${jsonLine(failure)}\n`), close() {} };
+  }
+  const target = onFile('write', name, () => realPath(name));
+  const partial = `${target}.forbear-partial`;
+  // A run that was killed left it.
+  onFile('write', name, () => rmSync(partial, { force: true }));
+  const file = StagedFile.replacing(target, partial, name);
+  return {
+    add: (failure) => file.write(`${jsonLine(failure)}\n`),
+    close: (reachedEnd) => (reachedEnd ? file.moveTo(target) : file.discard()),
+  };
+}
+
+export function failureOfLine(line: number, error: string): Failure {
+  const unsent = { status: null, attempts: 0, elapsedMs: 0, waitedMs: 0, nextEligibleAt: null };
+  return {
+    id: null,
+    method: null,
+    url: null,
+    reason: 'not-retryable',
+    category: 'bad-request',
+    ...unsent,
+    line,
+    error,
+  };
+}

@@ -1,0 +1,23 @@
+import type { ClientEvent } from 'forbear';
+import type { Log } from '../terminal.ts';
+import { retryLine } from '../wording.ts';
+
+/** A store that is down fails for every host, again and again. */
+const STORE_NOTICE_EVERY_MS = 30_000;
+
+const STORE_FAULTS = {
+  unavailable: 'Redis is not answering; going on without sharing limits until it does',
+  corrupt: "Redis held a host's state that could not be read; it has been replaced",
+  'newer-version': "Redis holds a host's state from a newer forbear; that host's limits are not shared",
+};
+
+/** Puts a run's retries and store errors in the log. */
+export function eventReporter(log: Log): (event: ClientEvent) => void {
+  let quietUntil = 0;
+  return (event) => {
+    if (event.type === 'retry') log.note(retryLine(event));
+    if (event.type !== 'store-error' || performance.now() < quietUntil) return;
+    quietUntil = performance.now() + STORE_NOTICE_EVERY_MS;
+    log.error(STORE_FAULTS[event.fault] + (event.cause?.code ? ` (${event.cause.code})` : ''));
+  };
+}

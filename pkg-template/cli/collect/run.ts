@@ -1,0 +1,57 @@
+// `forbear collect LIST`: checks and opens everything, runs the collection, and reports.
+
+import { createClient } from 'forbear';
+import { clientOptions, splay } from '../client-options.ts';
+import { EXIT } from '../failure.ts';
+import type { Flags } from '../flags/parse.ts';
+import { requestFrom } from '../flags/request.ts';
+import { writeOutFrom } from '../flags/write-out.ts';
+import { Interruption } from '../interruption.ts';
+import { List } from '../list/index.ts';
+import type { Log } from '../terminal.ts';
+import { Transport } from '../transport/index.ts';
+import { Collection } from './collection.ts';
+import { checkFileNames, RunFiles } from './files.ts';
+import { showProgress } from './progress.ts';
+import { connectRedis } from './redis.ts';
+import { eventReporter } from './reporter.ts';
+import { printSummary } from './summary.ts';
+
+/** A run has to end although a host is dead or silent, so it has limits where one URL has none. */
+const RUN_DEFAULTS = { retryMaxTime: 60_000, retryConnrefused: true, fail: true };
+const STALL_MS = 20_000;
+
+export async function runCollect(path: string, given: Flags, log: Log): Promise<number> {
+  const flags = { ...RUN_DEFAULTS, ...given };
+  const list = new List(path);
+  checkFileNames(path, flags);
+  const [options, request, writeOut] = [clientOptions(flags), requestFrom(flags), writeOutFrom(flags.writeOut)];
+  const interruption = new Interruption();
+  const { signal } = interruption;
+  try {
+    const entries = await list.open(signal);
+    const store = flags.redis === undefined ? undefined : await connectRedis(flags.redis, signal);
+    await splay(flags, signal);
+    const files = new RunFiles(flags, interruption);
+    const { fetch } = new Transport(flags, interruption, flags.maxTime === undefined ? STALL_MS : Infinity);
+    const client = createClient({ ...options, fetch, store, signal, onEvent: eventReporter(log) });
+    const collection = new Collection({ client, request, flags, files, log, writeOut });
+    const { tally } = collection;
+
+    const endProgress = await showProgress(client, list, tally, log);
+    let reachedEnd = false;
+    try {
+      await collection.run(entries);
+      reachedEnd = true;
+    } finally {
+      endProgress();
+      files.close(reachedEnd, reachedEnd && tally.results > 0 && tally.failed === tally.gone);
+      printSummary({ tally, skipped: client.stats().skipped, results: files.results, reachedEnd }, flags, log);
+    }
+    if (tally.failed === 0) return EXIT.ok;
+    return tally.repairable > 0 ? EXIT.tryLater : EXIT.itemsFailed;
+  } catch (error) {
+    if (interruption.exitCode === undefined) throw error;
+    return interruption.exitCode;
+  }
+}

@@ -1,0 +1,85 @@
+// The end of a run: a table of its hosts, what it got, and how to get the rest.
+
+import type { Flags } from '../flags/parse.ts';
+import type { Log } from '../terminal.ts';
+import { count, duration, grouped, whenToRetry } from '../wording.ts';
+import type { Results } from './results.ts';
+import type { HostTally, Tally } from './tally.ts';
+
+export interface RunReport {
+  tally: Tally;
+  /** Items that the journal had as done. */
+  skipped: number;
+  results: Results;
+  reachedEnd: boolean;
+}
+
+const MOST_HOSTS_SHOWN = 20;
+
+export function printSummary({ tally, skipped, results, reachedEnd }: RunReport, flags: Flags, log: Log): void {
+  if (!log.isSilent && tally.hosts.size > 0) log.print(hostTable(tally.hosts));
+  const doneEarlier = skipped - tally.goneEarlier;
+  const parts = [
+    `${grouped(tally.results)} ok`,
+    doneEarlier > 0 && `${grouped(doneEarlier)} done earlier`,
+    `${grouped(tally.failed)} failed${tally.failed > 0 && reachedEnd && flags.failed ? ` (listed in ${flags.failed})` : ''}`,
+    tally.repeats > 0 && `${count(tally.repeats, 'repeated line')} left out`,
+  ];
+  const say = (message: string): void => log[reachedEnd && tally.failed === 0 ? 'note' : 'error'](message);
+  const time = duration(performance.now() - tally.startedAt);
+  say(`${reachedEnd ? 'finished in' : 'stopped after'} ${time}: ${parts.filter(Boolean).join(', ')}`);
+
+  const elsewhere = doneEarlier - (results.inherited ?? Infinity);
+  if (reachedEnd && elsewhere > 0) {
+    log.error(
+      `${flags.output} lacks ${count(elsewhere, 'item')} that the journal has as done; a new journal would fetch them`,
+    );
+  }
+  if (results.backup) say(`what ${flags.output} held before is now in ${results.backup}`);
+  for (const line of advice(tally, reachedEnd, flags, results)) say(line);
+}
+
+function* advice(tally: Tally, reachedEnd: boolean, flags: Flags, results: Results): Generator<string, void> {
+  const { repairable, gone, unrepeatable } = tally;
+  const canResume = flags.journal !== undefined || results.inherited !== undefined;
+  const rerun =
+    flags.journal || !canResume ? 'run the same command again' : 'add --journal FILE and run the command again';
+  const others = tally.failed - repairable - gone - unrepeatable;
+  if (!reachedEnd) yield `to go on, ${rerun}`;
+  else {
+    const when = whenToRetry(tally.repairableAt) ?? 'at any time';
+    if (repairable > 0) yield `to repair ${count(repairable, 'item')}, ${rerun} ${when}`;
+    if (others > 0) yield `for ${count(others, 'item')}, waiting will not help: fix the cause, then ${rerun}`;
+    if (gone > 0) yield `the server has no such page for ${count(gone, 'item')}`;
+  }
+  if (unrepeatable > 0) {
+    const next = flags.journal ? 'will not be sent again' : 'would be sent again by another run';
+    yield `${count(unrepeatable, 'request')} may have taken effect, and ${next}`;
+  }
+  if (!canResume && (!reachedEnd || repairable + others > 0))
+    yield 'that fetches the whole list, unless both runs have --journal';
+}
+
+/** The hosts with the most failures and wasted attempts come first. */
+function hostTable(hosts: Map<string, HostTally>): string {
+  const sorted = [...hosts].sort(
+    ([, a], [, b]) =>
+      b.failed - a.failed || b.attempts - b.results - (a.attempts - a.results) || b.attempts - a.attempts,
+  );
+  const rest = sorted.splice(MOST_HOSTS_SHOWN);
+  if (rest.length > 0) {
+    const sum = (field: keyof HostTally): number => rest.reduce((total, [, host]) => total + host[field], 0);
+    sorted.push([
+      count(rest.length, 'other host'),
+      { attempts: sum('attempts'), results: sum('results'), failed: sum('failed') },
+    ]);
+  }
+  const rows = sorted.map(([name, { attempts, results, failed }]) => [
+    name,
+    ...[attempts, results, failed].map(grouped),
+  ]);
+  const width = Math.max(...sorted.map(([name]) => name.length));
+  return [['host', 'attempts', 'results', 'failed'], ...rows]
+    .map((row) => row.map((cell, column) => (column === 0 ? cell.padEnd(width) : cell.padStart(11))).join(''))
+    .join('\n');
+}

@@ -1,0 +1,31 @@
+import { constants } from 'node:os';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Why a run stops early: a signal, or a failure that no retry can help. */
+export class Interruption {
+  readonly #controller = new AbortController();
+  readonly signal = this.#controller.signal;
+  received: (typeof SIGNALS)[number] | undefined;
+
+  constructor() {
+    for (const name of SIGNALS) {
+      // Once only, so that a second Ctrl-C ends the process whatever it is doing.
+      process.once(name, () => {
+        this.received ??= name;
+        this.#controller.abort();
+      });
+    }
+  }
+
+  /** What a shell reports for the signal that was received. */
+  get exitCode(): number | undefined {
+    return this.received && 128 + constants.signals[this.received];
+  }
+
+  /** Ends the run with `error`, from a place where throwing alone would only fail one attempt. */
+  fail(error: unknown): never {
+    this.#controller.abort(error);
+    throw error;
+  }
+}

@@ -1,0 +1,42 @@
+// What a list's lines turn into. No problem quotes its line, which may hold a secret.
+
+export interface Item {
+  line: number;
+  url: string;
+  id?: string;
+  method?: string;
+  headers?: Headers;
+  body?: string;
+}
+
+export interface BadLine {
+  line: number;
+  problem: string;
+}
+
+export type Entry = Item | BadLine;
+
+export const TOO_LONG = 'the line is longer than 1 MB';
+
+export function startsAsUrl(text: string): boolean {
+  return /^https?:\/\//i.test(text);
+}
+
+/** Trims white space, and the invisible characters that come along with pasted text. */
+export function trimmed(text: string): string {
+  return text
+    .trim()
+    .replace(/^[\u200b-\u200f\u2060]+|[\u200b-\u200f\u2060]$/g, '')
+    .trim();
+}
+
+/** The item for a URL and an id as they were written. */
+export function entryOf(line: number, written: string, id = ''): Entry {
+  if (written === '') return { line, problem: 'the URL is missing' };
+  if (`${written}${id}`.includes('\ufffd')) return { line, problem: 'the line is not UTF-8; save the list as UTF-8' };
+  if (!startsAsUrl(written)) return { line, problem: 'the URL does not begin with http:// or https://' };
+  // The parser would drop tabs and line ends without a word.
+  const url = /\p{Cc}/u.test(written) ? null : URL.parse(written);
+  if (!url) return { line, problem: 'the URL is not valid' };
+  return id === '' ? { line, url: url.href } : { line, url: url.href, id };
+}

@@ -1,0 +1,64 @@
+// The list of `forbear collect`, streamed.
+
+import { createReadStream, statSync } from 'node:fs';
+import { addAbortSignal } from 'node:stream';
+import { fileError, usageError } from '../failure.ts';
+import { csvEntries } from './csv.ts';
+import { type Entry, startsAsUrl } from './entries.ts';
+import { findColumns } from './layout.ts';
+import { LineQueue } from './line-queue.ts';
+import { readLines } from './lines.ts';
+import { plainEntries } from './plain.ts';
+
+/** Small, so that the bytes read say closely how far the list has come. */
+const CHUNK_BYTES = 16_384;
+
+export class List {
+  readonly #path: string;
+  readonly #name: string;
+  #size: number | undefined;
+  #bytesRead = 0;
+  #entriesRead = 0;
+  #hasEnded = false;
+
+  constructor(path: string) {
+    if (startsAsUrl(path)) throw usageError('collect takes a file of URLs, not a URL');
+    this.#path = path;
+    this.#name = path === '-' ? 'standard input' : path;
+  }
+
+  /** How many entries there are: exact once all are read, and until then a guess from the file's size, if it has one. */
+  get length(): { entries: number; isExact: boolean } | undefined {
+    if (this.#hasEnded) return { entries: this.#entriesRead, isExact: true };
+    if (!this.#size || this.#entriesRead === 0) return undefined;
+    return { entries: Math.round((this.#entriesRead * this.#size) / this.#bytesRead), isExact: false };
+  }
+
+  /** Refuses a file that is no list, before anything is requested or written. */
+  async open(signal: AbortSignal): Promise<AsyncIterable<Entry>> {
+    const lines = new LineQueue(readLines(this.#chunks(signal), this.#name));
+    const columns = await findColumns(lines, this.#name);
+    return this.#counted(columns ? csvEntries(lines, columns) : plainEntries(lines));
+  }
+
+  async *#counted(entries: AsyncIterable<Entry>): AsyncGenerator<Entry, void> {
+    for await (const entry of entries) {
+      this.#entriesRead++;
+      yield entry;
+    }
+    this.#hasEnded = true;
+  }
+
+  async *#chunks(signal: AbortSignal): AsyncGenerator<Buffer, void> {
+    try {
+      if (this.#path !== '-') this.#size = statSync(this.#path).size;
+      const stream = this.#path === '-' ? process.stdin : createReadStream(this.#path, { highWaterMark: CHUNK_BYTES });
+      for await (const chunk of addAbortSignal(signal, stream)) {
+        this.#bytesRead += chunk.length;
+        yield chunk;
+      }
+    } catch (error) {
+      throw fileError('read', this.#name, error);
+    }
+  }
+}

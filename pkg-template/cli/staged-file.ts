@@ -1,0 +1,52 @@
+import { closeSync, fchmodSync, fsyncSync, openSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { onFile } from './failure.ts';
+
+/** A temporary file that takes another's place once it is whole. */
+export class StagedFile {
+  readonly path: string;
+  /** What messages call it. */
+  readonly #name: string;
+  #fd: number | undefined;
+
+  constructor(path: string, name: string, mode = 0o666) {
+    this.path = path;
+    this.#name = name;
+    this.#fd = onFile('write', name, () => openSync(path, 'wx', mode));
+  }
+
+  /** Stages a replacement for `target` with that file's permissions, so that a private file stays private. */
+  static replacing(target: string, path: string, name: string): StagedFile {
+    const mode = statSync(target, { throwIfNoEntry: false })?.mode;
+    const file = new StagedFile(path, name, mode);
+    try {
+      if (mode !== undefined) fchmodSync(file.#fd as number, mode & 0o777);
+    } catch {
+      // Some file systems have no permissions.
+    }
+    return file;
+  }
+
+  write(bytes: Uint8Array | string): void {
+    onFile('write', this.#name, () => writeFileSync(this.#fd as number, bytes));
+  }
+
+  flush(): void {
+    onFile('write', this.#name, () => fsyncSync(this.#fd as number));
+  }
+
+  close(): void {
+    const fd = this.#fd;
+    this.#fd = undefined;
+    if (fd !== undefined) onFile('write', this.#name, () => closeSync(fd));
+  }
+
+  moveTo(target: string): void {
+    this.close();
+    onFile('write', this.#name, () => renameSync(this.path, target));
+  }
+
+  discard(): void {
+    this.close();
+    rmSync(this.path, { force: true });
+  }
+}

@@ -1,0 +1,30 @@
+// Messages on stderr, and keeping control characters off the terminal.
+
+/** Replaces every control character that does more than lay out text. */
+export function printable(text: string): string {
+  return text.replace(/\r\n/g, '\n').replace(/[^\P{Cc}\t\n]/gu, '\ufffd');
+}
+
+export class Log {
+  readonly isSilent: boolean;
+  readonly #showsErrors: boolean;
+  /** A live display replaces this, to keep itself below the messages. */
+  print = (text: string): void => void process.stderr.write(`${text}\n`);
+
+  constructor({ silent = false, showError = false }: { silent?: boolean; showError?: boolean }) {
+    this.isSilent = silent;
+    this.#showsErrors = !silent || showError;
+  }
+
+  note(message: string): void {
+    if (!this.isSilent) this.#say(message);
+  }
+
+  error(message: string): void {
+    if (this.#showsErrors) this.#say(message);
+  }
+
+  #say(message: string): void {
+    this.print(`forbear: ${message.replace(/\p{Cc}/gu, '\ufffd')}`);
+  }
+}

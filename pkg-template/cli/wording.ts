@@ -1,0 +1,84 @@
+// Events and outcomes in words. They are built from what the library marks as safe to log, and from nothing else.
+
+import { STATUS_CODES } from 'node:http';
+import type { Category, Outcome, Reason, RetryEvent } from 'forbear';
+
+const FAULTS: Record<string, string> = {
+  ECONNREFUSED: 'connection refused',
+  ECONNRESET: 'connection reset',
+  EHOSTUNREACH: 'no route to the host',
+  ENETUNREACH: 'the network is unreachable',
+  ENOTFOUND: 'the host name was not found',
+  ERR_BODY_BROKEN: 'the body broke off',
+  ERR_PROXY_DNS: "the proxy's name was not found",
+  ERR_INVALID_URL: 'redirected to a URL that is not valid',
+  ERR_TOO_MANY_REDIRECTS: 'too many redirects',
+  ERR_UNSUPPORTED_PROTOCOL: 'redirected to a URL that is neither http nor https',
+  UND_ERR_CONNECT_TIMEOUT: 'timed out while connecting',
+  UND_ERR_SOCKET: 'the connection closed without an answer',
+};
+
+const CATEGORIES: Partial<Record<Category, string>> = {
+  dns: 'the DNS lookup failed',
+  network: 'the connection failed',
+  'proxy-auth': 'the proxy wants credentials',
+  timeout: 'timed out',
+  tls: 'TLS failed',
+};
+
+const ENDINGS: Partial<Record<Reason, string>> = {
+  'not-repeatable': 'not sent again, because the server may have acted on it (see --idempotency-key)',
+  'attempt-limit': 'gave up',
+  deferred: 'the next wait is too long for --retry-max-time',
+  'budget-exhausted': '--retry-max-time ran out',
+};
+
+export function count(number: number, noun: string): string {
+  return `${grouped(number)} ${noun}${number === 1 ? '' : 's'}`;
+}
+
+export function grouped(number: number): string {
+  return String(number).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export function duration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  if (ms < 10_000) return `${(ms / 1000).toFixed(1)} s`;
+  if (ms < 120_000) return `${Math.round(ms / 1000)} s`;
+  return ms < 7_200_000 ? `${Math.round(ms / 60_000)} min` : `${(ms / 3_600_000).toFixed(1)} h`;
+}
+
+/** Says when a time will come, or nothing if it has. */
+export function whenToRetry(eligibleAt: number | null): string | undefined {
+  if (eligibleAt === null || eligibleAt <= Date.now()) return undefined;
+  const second = new Date(Math.min(Math.ceil(eligibleAt / 1000) * 1000, 8.64e15));
+  return `in ${duration(eligibleAt - Date.now())}, after ${second.toISOString().replace('.000', '')}`;
+}
+
+export function retryLine({ url, attempt, status, category, waitMs }: RetryEvent): string {
+  return `${url}: ${fault(status, category)} on attempt ${attempt}; retrying in ${duration(waitMs)}`;
+}
+
+/** `code` is that of the last attempt's error, if it ended with one. */
+export function outcomeLine(outcome: Outcome, code: string | undefined): string {
+  const { url, reason, status, category, attempts } = outcome;
+  const when = whenToRetry(outcome.nextEligibleAt);
+  const parts =
+    attempts === 0
+      ? ['not sent, because it has to wait']
+      : [`${fault(status, category, code)} after ${count(attempts, 'attempt')}`, ENDINGS[reason]];
+  return `${url}: ${[...parts, when && `try again ${when}`].filter(Boolean).join('; ')}`;
+}
+
+function fault(status: number | null, category: Category | null, code?: string): string {
+  if (code && FAULTS[code]) return FAULTS[code];
+  // A status below 400 beside a failure belongs to a body that never arrived whole.
+  const isHttp =
+    status !== null && !code && (status >= 400 ? category !== 'network' : !CATEGORIES[category ?? 'unknown']);
+  if (!isHttp || (category === 'timeout' && status !== 408)) {
+    const words = CATEGORIES[category ?? 'unknown'] ?? 'the request failed';
+    return code && category !== 'timeout' ? `${words} (${code})` : words;
+  }
+  const name = category === 'challenge' ? 'with a challenge page' : STATUS_CODES[status];
+  return `HTTP ${status}${name ? ` ${name}` : ''}`;
+}
