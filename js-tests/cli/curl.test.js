@@ -86,7 +86,7 @@ const CASES = [
   ['-f -w %{http_code} http://HOST/302?to=/200'],
   ['-L -D head -d a=1 http://user:pass@HOST/302?to=/200'],
   ['-L -d a=1 http://HOST/307?to=/200'],
-  ['-L -X PUT -d a=1 http://HOST/303?to=/200'],
+  ['-L -X DELETE -d a=1 http://HOST/303?to=/200'],
   ["-L -H 'Authorization: t' -H 'Cookie: c=1' -H 'X-Kept: 1' http://HOST/301?to=http://OTHER/"],
   ['-L http://HOST/loop', { code: 47 }],
   ['-x http://user:pass@OTHER http://HOST/?q=1'],
