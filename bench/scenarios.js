@@ -85,7 +85,11 @@ function targetRow({ scenario: { title, targets, pauseMs }, typical, worst }, re
 function peerRows({ scenario, typical }) {
   const ours = typical.get('forbear');
   return [...typical].map(([client, figures], index) => {
-    const wins = [figures.delivered > ours.delivered, figures.perJob < ours.perJob, figures.seconds < ours.seconds];
+    const wins = [
+      figures.delivered > ours.delivered,
+      figures.perJob < ours.perJob,
+      figures.seconds < 0.99 * ours.seconds,
+    ];
     const [delivered, perJob, time] = cells(figures).map((cell, at) => (wins[at] ? `**${cell}**` : cell));
     const inPause = scenario.pauseMs ? ` (${figures.inPause} in the pause)` : '';
     return [index === 0 ? scenario.title : '', client, delivered, perJob + inPause, time];
@@ -117,7 +121,7 @@ export async function measure(options) {
   ];
   if (!options.alone) {
     parts.push(
-      'Beside one run of each peer. A figure in bold is better than that of forbear.',
+      "Beside one run of each peer. A figure in bold beats forbear's (a time, by more than 1%).",
       table(['scenario', 'client', 'delivered', 'requests per job', 'time'], results.flatMap(peerRows)),
     );
   }

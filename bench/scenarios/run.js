@@ -15,8 +15,8 @@ import { CLIENTS } from './clients.js';
  * @property {number} inPause requests
  */
 
-/** A request that arrives this soon after the one that met a pause left before the answer could be read. */
-const IN_FLIGHT_MS = 25;
+/** A request that arrives this soon after a pause was announced may have left before that could be read. */
+const IN_FLIGHT_MS = 10;
 
 /**
  * @param {import('./list.js').Scenario} scenario
@@ -28,8 +28,8 @@ export async function runScenario({ start, load, pauseMs = 0 }, client) {
   try {
     const done = await isolated(import.meta.url, 'work', client, load, server.url, warmUp.url);
     const requests = await server.requests();
-    const sinceFirst = requests.map(({ at }) => at - requests[0].at);
-    const inPause = sinceFirst.filter((ms) => ms > IN_FLIGHT_MS && ms < pauseMs).length;
+    const [first] = requests;
+    const inPause = requests.filter(({ at }) => at > first.answeredAt + IN_FLIGHT_MS && at < first.at + pauseMs).length;
     return { figures: { ...done, perJob: requests.length / load.jobs, inPause }, requests };
   } finally {
     await Promise.all([server.stop(), warmUp.stop()]);

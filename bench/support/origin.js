@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 
 /**
- * @typedef {{ at: number, status: number | null, path: string }} SeenRequest `at` is its arrival, in epoch ms.
+ * @typedef {{ at: number, answeredAt?: number, status: number | null, path: string }} SeenRequest In epoch ms.
  * @typedef {{ url: string, requests(): Promise<SeenRequest[]>, stop(): Promise<void> }} Server
  */
 
@@ -43,7 +43,7 @@ if (import.meta.main) {
     const seen = { at: Date.now(), status: null, path: request.url };
     requests.push(seen);
     response.on('finish', () => {
-      seen.status = response.statusCode;
+      Object.assign(seen, { status: response.statusCode, answeredAt: Date.now() });
     });
     handle(request, response);
   });
