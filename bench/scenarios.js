@@ -106,7 +106,7 @@ export async function measure(options) {
   for (const scenario of chosen) results.push(await measureScenario(scenario, options));
 
   if (!options.print) {
-    const rowsOf = (typical) => ['forbear', ...PEERS].map((client) => [client, typical.get(client)]);
+    const rowsOf = (typical) => [...typical].filter(([client]) => client !== 'retryGet');
     const panels = results.map(({ scenario, typical }) => ({ title: scenario.title, rows: rowsOf(typical) }));
     writeFileSync(new URL('../docs/delivery.svg', import.meta.url), drawChart(panels));
   }

@@ -1,6 +1,10 @@
 // Writes each fuzz target's first corpus, from the cases in vectors/.
 
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createClient } from '../pkg/index.js';
+
+/** The present of vectors/. */
+const NOW = 1_768_478_400_000;
 
 /** @type {(name: string) => any[]} */
 const cases = (name) => JSON.parse(readFileSync(new URL(`../vectors/${name}.json`, import.meta.url), 'utf8')).cases;
@@ -14,8 +18,25 @@ const headerLines = ({ headers }) =>
 /** @type {(error: any) => string[]} */
 const links = (error) => (error ? [[error.name, error.code, error.message].join('\t'), ...links(error.cause)] : []);
 
+/** What a client stores after some successes and then failures. @type {(status: number, headers?: object) => Promise<string[]>} */
+async function storedStates(status, headers) {
+  const states = [];
+  async function exchange(_key, write) {
+    const written = write?.expected === (states.at(-1) ?? null);
+    if (written) states.push(write.value);
+    return { written, value: states.at(-1) ?? null, now: NOW };
+  }
+  let requests = 0;
+  const fetch = async () => new Response(null, { status: requests++ < 3 ? 200 : status, headers });
+  const client = createClient({ store: { exchange }, fetch, attempts: 1, budgetMs: 50 });
+  for (let call = 0; call < 15; call++) await client.request('http://127.0.0.1/');
+  return states;
+}
+
 const [hints, limits] = [cases('wait-hints'), cases('rate-limits')];
+const answers = [[429], [503], [503, { 'retry-after': '5' }], ...limits.map(({ headers }) => [429, headers])];
 const seeds = {
+  stored_state: (await Promise.all(answers.map((answer) => storedStates(...answer)))).flat(),
   wait_hint: hints.map(headerLines),
   date: [...hints, ...limits].flatMap(({ headers }) => Object.values(headers)).filter((value) => value.includes(':')),
   rate_limit: limits.map(headerLines),

@@ -3,8 +3,8 @@
 import { number, percent } from '../support/report.js';
 
 // Mid tones on no background, so that the chart reads on light and dark pages alike.
-const [INK, OURS, THEIRS] = ['#737c87', '#1a8f6e', '#737c87'];
-const [PANEL_WIDTH, PANEL_HEIGHT, COLUMNS] = [430, 138, 2];
+const [INK, OURS, WASTED_OPACITY] = ['#737c87', '#1a8f6e', 0.35];
+const [PANEL_WIDTH, PANEL_HEIGHT, COLUMNS] = [430, 150, 2];
 const [BARS_X, JOBS_WIDTH, ROW_HEIGHT, BAR_HEIGHT] = [72, 56, 19, 13];
 
 /** @type {(x: number, y: number, words: string, attributes?: string) => string} */
@@ -22,11 +22,12 @@ const allJobsLine = (x, from, to) => `<path d="M${x} ${from}V${to}" stroke="${IN
 function panel(title, rows) {
   const marks = rows.flatMap(([client, { delivered, perJob }], index) => {
     const y = 26 + index * ROW_HEIGHT;
-    const [colour, style] = client === 'forbear' ? [OURS, `fill="${OURS}" font-weight="700"`] : [THEIRS, ''];
+    const [colour, style] = client === 'forbear' ? [OURS, `fill="${OURS}" font-weight="700"`] : [INK, ''];
     const labelX = Math.round(BARS_X + Math.max(1, perJob) * JOBS_WIDTH + 7);
     return [
-      text(0, y + 11, client, style),
-      bar(BARS_X, y, perJob * JOBS_WIDTH, colour, 0.3),
+      // A variant stands under its client, and needs only its own part of the name.
+      text(0, y + 11, client.replace(/^.* \+/, '+'), style),
+      bar(BARS_X, y, perJob * JOBS_WIDTH, colour, WASTED_OPACITY),
       bar(BARS_X, y, delivered * JOBS_WIDTH, colour),
       text(labelX, y + 11, `${percent(delivered)} · ${number(perJob, 2)}×`, style),
     ];
@@ -36,9 +37,9 @@ function panel(title, rows) {
 }
 
 const LEGEND = [
-  bar(0, 26, 28, THEIRS),
+  bar(0, 26, 28, INK),
   text(38, 37, 'requests that delivered a record'),
-  bar(0, 45, 28, THEIRS, 0.3),
+  bar(0, 45, 28, INK, WASTED_OPACITY),
   text(38, 56, 'requests that were wasted'),
   allJobsLine(14, 63, 79),
   text(38, 75, 'one request for each record wanted'),
