@@ -45,3 +45,17 @@ for (const [name, start] of Object.entries(fleets)) {
     }
   });
 }
+
+test('a fleet spends one quota between its members', { skip: redisServer.skip }, async (t) => {
+  const { members, redisUrl } = await fleets.Redis(t);
+  let left = 60;
+  const { url, requests } = await serve(t, (_request, response) => {
+    const headers = { 'ratelimit-limit': 60, 'ratelimit-remaining': Math.max(--left, 0), 'ratelimit-reset': 3600 };
+    response.writeHead(left < 0 ? 429 : 200, headers).end();
+  });
+  const plan = { url, redisUrl, options: { attempts: 1, maxWaitMs: 10_000 } };
+  await runFleet(members.slice(0, 1), { ...plan, jobs: 1 }).finished;
+  const logs = await runFleet(members, { ...plan, jobs: 30 }).finished;
+  assert.equal(requests.length, 60);
+  assert.equal(merged(logs, 'calls').filter((call) => call.reason === 'deferred').length, SIZE * 30 - 59);
+});

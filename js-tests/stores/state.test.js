@@ -31,6 +31,13 @@ test('stored state', { skip: redisServer.skip }, async (t) => {
     assert.deepEqual(await call([200], {}, 'https://other.test'), { reason: 'ok', sent: 1, faults: [] });
   });
 
+  await t.test('holds a spent quota before the body that came with it is read', async () => {
+    const spent = { headers: { 'ratelimit-remaining': '0', 'ratelimit-reset': '3600' } };
+    let meanwhile;
+    await call([spent], {}, HOST, { read: async () => (meanwhile = await call([200])) });
+    assert.deepEqual(meanwhile, { reason: 'deferred', sent: 0, faults: [] });
+  });
+
   const damage = {
     'an empty text': () => redis.set(KEY, ''),
     'another format': () => redis.set(KEY, '{"pausedUntil":1e99}'),

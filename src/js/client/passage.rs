@@ -157,6 +157,7 @@ impl Passage {
             attempt.assessment.maybe_sent = method(&self.outgoing, Key::FailedElsewhere, error, NOTHING)?.is_truthy();
         }
         if let Some(reading) = &self.settings.reading {
+            self.share_before_reading(call, attempt).await?;
             reading.apply(call, attempt).await?;
         }
         self.give_back(call);

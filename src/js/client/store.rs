@@ -2,10 +2,12 @@
 
 use super::passage::Passage;
 use crate::host::{Reply, STORE_TIMEOUT_MS, StoreFault, Write};
+use crate::js::attempt::Attempt;
 use crate::js::call::{Call, Step};
 use crate::js::keys::Key;
 use crate::js::platform::{self, flag, method, object, peek};
 use crate::js::records;
+use crate::retry::Verdict;
 use wasm_bindgen::JsValue;
 
 /// A turn that is older than this was granted on stale news of the fleet's pauses.
@@ -17,6 +19,20 @@ impl Passage {
         let Some(host) = &self.host else { return Ok(()) };
         let give_up_at = store_deadline(call, 2.0 * STORE_TIMEOUT_MS);
         while call.now < give_up_at && host.with(|host| host.wants_sync(call.now)) && self.exchange(call).await? {}
+        Ok(())
+    }
+
+    /// A pause that came with a success cannot wait for the body, which may be slow or outlast the call.
+    pub(super) async fn share_before_reading(&self, call: &mut Call, attempt: &mut Attempt) -> Step {
+        let from = call.now;
+        let is_closed = self.host.as_ref().is_some_and(|host| host.with(|host| host.must_remember(from)));
+        if is_closed && attempt.assessment.verdict == Verdict::Success {
+            self.share_news(call).await?;
+            if !attempt.is_last_chance {
+                // The store's time is not the attempt's.
+                attempt.until = (attempt.until + call.now - from).min(call.deadline());
+            }
+        }
         Ok(())
     }
 
