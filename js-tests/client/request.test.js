@@ -101,6 +101,12 @@ test('read sees the real response, and what it leaves unread is released', async
   assert.ok(cancelled);
 });
 
+test('bodyTimeoutMs lets a read outlast the budget', async (t) => {
+  const read = () => after(90_000, 'whole');
+  const { value } = await virtualTime(t).finish(request([{ body: 'x' }], { read, retry: { bodyTimeoutMs: Infinity } }));
+  assert.equal(value, 'whole');
+});
+
 test('a slot is held until read ends, and a stalled read is retried', async (t) => {
   const time = virtualTime(t);
   const client = createClient({ fetch: scripted([{ body: 'x' }]), perHost: { concurrency: 1 }, random: () => 0 });

@@ -35,11 +35,15 @@ impl<'a> Cursor<'a> {
     }
 
     fn skip_separators(&mut self) {
-        self.take(|byte| matches!(byte, b' ' | b',' | b'-'));
+        self.take(|byte| matches!(byte, b' ' | b'-'));
     }
 
     fn number(&mut self) -> Option<u32> {
         self.skip_separators();
+        self.digits()
+    }
+
+    fn digits(&mut self) -> Option<u32> {
         let digits = self.take(u8::is_ascii_digit);
         (1..=4).contains(&digits.len()).then(|| digits_value(digits) as u32)
     }
@@ -60,7 +64,10 @@ impl<'a> Cursor<'a> {
     }
 
     fn http_date(&mut self) -> Option<f64> {
-        self.name(&WEEKDAYS);
+        // Any other comma ends the date: the header was sent twice.
+        if self.name(&WEEKDAYS).is_some() {
+            self.eat(',');
+        }
         if let Some(month) = self.name(&MONTHS) {
             let (day, time, year) = (self.number()?, self.time_of_day_ms()?, self.number()?);
             return Some(midnight(year, month, day)? + time);
@@ -76,7 +83,7 @@ impl<'a> Cursor<'a> {
 
     fn time_of_day_ms(&mut self) -> Option<f64> {
         let hour = self.number().filter(|hour| *hour < 24 && self.eat(':'))?;
-        let minute = self.number().filter(|minute| *minute < 60)?;
+        let minute = self.digits().filter(|minute| *minute < 60)?;
         let mut second_ms = 0.0;
         if self.eat(':') {
             let (second, rest) = take_number(self.0)?;
@@ -98,7 +105,7 @@ impl<'a> Cursor<'a> {
         let value = digits_value(digits) as u32;
         let (hours, minutes) = match digits.len() {
             4 => (value / 100, value % 100),
-            1 | 2 => (value, if self.eat(':') { self.number()? } else { 0 }),
+            1 | 2 => (value, if self.eat(':') { self.digits()? } else { 0 }),
             _ => return None,
         };
         let offset = f64::from(hours * 60 + minutes) * 60_000.0;
@@ -161,6 +168,8 @@ mod tests {
             "2026-01-15T12:00+24:00",
             "2026-01-15T12:00+0060",
             "2026-01-15",
+            "2026-01-15T12:-2",
+            "7, Jan-26 12:02",
             "Thu, 15 Jan 2026 12:00:00 EST",
             "Thu, 15 Jan 2026 12:00:00 GMT or so",
             "Wed, 31 Dec 1969 12:00:00 GMT",

@@ -10,6 +10,10 @@ use std::collections::VecDeque;
 /// calls to that host are not stuck behind a whole list.
 const APPROACHING_PER_LANE: u32 = 8;
 
+/// However high `max_pending` is, nothing starts while this many results wait, since each may hold a body. So a high
+/// limit buys only a longer view down the list.
+const MOST_UNTAKEN: u32 = DEFAULT_MAX_PENDING;
+
 /// Choosing among this many lanes at the head of a line keeps a turn cheap with any number of hosts.
 const LANES_COMPARED: usize = 32;
 
@@ -43,13 +47,14 @@ pub struct Rotation<Name> {
     backlog: u32,
     /// Running, or finished and not yet taken.
     started: u32,
+    untaken: u32,
     in_flight: u32,
 }
 
 impl<Name> Rotation<Name> {
     pub fn new(concurrency: u32, max_pending: u32) -> Self {
         let (lanes, startable, hungry) = Default::default();
-        Self { concurrency, max_pending, lanes, startable, hungry, backlog: 0, started: 0, in_flight: 0 }
+        Self { concurrency, max_pending, lanes, startable, hungry, backlog: 0, started: 0, untaken: 0, in_flight: 0 }
     }
 
     pub fn wants_item(&self) -> bool {
@@ -72,7 +77,7 @@ impl<Name> Rotation<Name> {
 
     /// The next item to start, and its lane.
     pub fn start_next(&mut self) -> Option<(u32, u32)> {
-        if self.started >= self.max_pending {
+        if self.started >= self.max_pending || self.untaken >= MOST_UNTAKEN {
             return None;
         }
         let key = take_least(&mut self.startable, &self.lanes, |lane| lane.running)?;
@@ -97,12 +102,14 @@ impl<Name> Rotation<Name> {
     pub fn finish(&mut self, key: u32) -> Option<Name> {
         let lane = self.lanes.get_mut(key)?;
         lane.running = lane.running.saturating_sub(1);
+        self.untaken += 1;
         if lane.running == 0 && lane.backlog.is_empty() { Some(self.lanes.remove(key)?.name) } else { None }
     }
 
     /// The consumer has taken a result.
     pub fn release(&mut self) {
         self.started = self.started.saturating_sub(1);
+        self.untaken = self.untaken.saturating_sub(1);
     }
 
     /// Grants a slot or puts the task in line for one. A retry goes first, since its budget is running.
@@ -221,6 +228,20 @@ mod tests {
         rotation.ask_for_slot(1, 6, false);
         rotation.ask_for_slot(1, 7, false);
         assert!(rotation.has_slot(1, 6) && !rotation.has_slot(1, 7));
+    }
+
+    #[test]
+    fn untaken_results_stop_the_starting_under_any_max_pending() {
+        let mut rotation = with_lanes(32, u32::MAX, &[MOST_UNTAKEN + 5]);
+        let mut finished = 0;
+        while rotation.start_next().is_some() {
+            rotation.arrive(0);
+            rotation.finish(0);
+            finished += 1;
+        }
+        assert_eq!(finished, MOST_UNTAKEN);
+        rotation.release();
+        assert!(rotation.start_next().is_some());
     }
 
     #[test]

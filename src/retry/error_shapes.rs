@@ -87,7 +87,7 @@ const SHAPES: [Shape; 9] = [
         fault: Fault::Passing,
         category: Category::Network,
         codes: "ECONN|EPIPE|EHOSTUNREACH|ENET|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH|HPE_|Malformed_HTTP|ERR_NETWORK|\
-            ERR_STREAM_PREMATURE_CLOSE",
+            ERR_STREAM_PREMATURE_CLOSE|InvalidHTTP|InvalidContentLength",
         phrases: "fetch failed|failed to fetch|load failed|networkerror when|network error|network connection|\
             body from connection|invalid http response|error sending request|stream has been aborted",
     },

@@ -138,7 +138,8 @@ impl Operation {
     /// The wait before the next attempt. `host_wait_ms` is how long the host is known to be closed.
     pub fn plan_wait(&self, assessment: &Assessment, host_wait_ms: f64, now: f64, random: f64) -> Result<f64, Stop> {
         let own_wait = assessment.hint_ms.unwrap_or_else(|| self.policy.backoff.wait_ms(self.retries(), random));
-        let wait = own_wait.max(host_wait_ms);
+        // The host's wait is often this very hint, give or take the rounding of a sum.
+        let wait = if host_wait_ms > own_wait + 1e-3 { host_wait_ms.ceil() } else { own_wait };
         let remaining = self.remaining_ms(now);
         if remaining <= 0.0 {
             Err(Stop::for_now(Reason::BudgetExhausted, wait))

@@ -56,7 +56,7 @@ impl Passage {
     }
 
     pub fn closed_for(&self, now: f64) -> f64 {
-        self.host.as_ref().map_or(0.0, |host| host.with(|host| host.closed_for(now)).ceil())
+        self.host.as_ref().map_or(0.0, |host| host.with(|host| host.closed_for(now)))
     }
 
     /// Everything before the first attempt.

@@ -1,0 +1,3 @@
+// The globals that samples for other runtimes use.
+declare const chrome: { storage: Record<'local' | 'session', import('forbear/extension').StorageArea> };
+declare const Deno: { openKv(path?: string): Promise<Parameters<typeof import('forbear/deno').denoKvStore>[0]> };

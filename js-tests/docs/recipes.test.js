@@ -1,0 +1,48 @@
+import assert from 'node:assert/strict';
+import { readFileSync, symlinkSync } from 'node:fs';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { runScript, temporaryFolder, testsFolder } from '../support/programs.js';
+import { serve } from '../support/server.js';
+import { samplesOf } from './samples.js';
+
+test('every recipe runs, against a server that fails each path once', async (t) => {
+  const counts = new Map();
+  const { url, port, server } = await serve(t, ({ url: path, headers, socket }, response) => {
+    counts.set(path, (counts.get(path) ?? 0) + 1);
+    if (path === '/token') return response.end(`token-${counts.get(path)}`);
+    if (path === '/private')
+      return response.writeHead(headers.authorization === 'Bearer token-2' ? 200 : 401).end('private part');
+    if (counts.get(path) === 1) {
+      if (path !== '/catalog.zip') return response.writeHead(503).end();
+      return response.writeHead(200, { 'content-length': 99 }).write('a torn start', () => socket.end());
+    }
+    if (path === '/chat/completions')
+      return response.end('data: {"choices":[{"delta":{"content":"gasket"}}]}\n\ndata: [DONE]\n\n');
+    response.writeHead(200, { 'content-type': 'application/json' }).end('{"name":"parts"}');
+  });
+  let tunnels = 0;
+  server.on('connect', (_request, socket) => {
+    tunnels++;
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    const upstream = connect(port, '127.0.0.1').on('error', () => {});
+    socket
+      .on('error', () => upstream.destroy())
+      .pipe(upstream)
+      .pipe(socket);
+  });
+
+  const cwd = temporaryFolder(t);
+  symlinkSync(join(testsFolder, 'node_modules'), join(cwd, 'node_modules'));
+  const env = { OPENAI_API_KEY: 'test', OPENAI_BASE_URL: url, GITHUB_API_URL: url, PROXY_URL: url };
+  const printed = [];
+  for (const { source } of samplesOf('docs/recipes.md')) {
+    const { code, stdout, stderr } = await runScript(`const url = '${url}';\n${source}`, { cwd, env });
+    assert.equal(code, 0, stderr);
+    printed.push(stdout.trim());
+  }
+  assert.deepEqual(printed, ['gasket', 'parts', 'private part', '{"name":"parts"}', 'ok 2', '200 3', 'part']);
+  assert.ok(tunnels > 0);
+  assert.equal(readFileSync(join(cwd, 'catalog.zip'), 'utf8'), '{"name":"parts"}');
+});
