@@ -14,6 +14,8 @@ const TIMER = 4;
 const ABORTED = 8;
 const NUDGED = 16;
 
+const RING_DELIVERY_MS = 10_000;
+
 export function startTask<T>(start: (task: Task) => void): Promise<T> {
   return new Promise((resolve, reject) => start(new Task(resolve as (value: unknown) => void, reject)));
 }
@@ -77,7 +79,11 @@ export class Task implements Listener {
   }
 
   wait(id: number, ms: number): void {
-    const timer = setTimeout(() => this.#raise(TIMER), ms);
+    let timer = setTimeout(() => {
+      // A ring from another of a Worker's requests takes a moment to arrive. With no timer, this one is killed as hung.
+      if (this.#events !== 0) timer = setTimeout(() => {}, RING_DELIVERY_MS);
+      this.#raise(TIMER);
+    }, ms);
     new Promise<void>((ring) => {
       this.#ring = ring;
       if (this.#events !== 0) ring();
