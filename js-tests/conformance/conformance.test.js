@@ -65,8 +65,11 @@ async function inExtension(t, settings) {
 }
 
 const runtimes = {
-  Node: { kind: 'process', run: inProcess((args, options) => runProgram(process.execPath, args, options)) },
-  Deno: { kind: 'process', run: inProcess(runDeno) },
+  Node: {
+    kind: 'process',
+    run: inProcess((args, options) => runProgram(process.execPath, ['--expose-gc', ...args], options)),
+  },
+  Deno: { kind: 'process', run: inProcess((args, options) => runDeno(['--v8-flags=--expose-gc', ...args], options)) },
   Bun: { kind: 'process', run: inProcess(runBun) },
   workerd: { kind: 'workerd', run: inWorkerd },
   'a Chromium page': { kind: 'browser', run: inPage(openInChromium), skip: chromium.skip },

@@ -17,7 +17,13 @@ export async function startChromium(t, args = []) {
   const context = await playwright.launchPersistentContext('', {
     executablePath: chromium.path,
     ignoreDefaultArgs: ['--disable-extensions'],
-    args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--no-proxy-server', '--disable-quic', ...args],
+    args: [
+      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+      '--no-proxy-server',
+      '--disable-quic',
+      '--js-flags=--expose-gc',
+      ...args,
+    ],
   });
   t.after(() => context.close());
   return context;

@@ -99,11 +99,10 @@ class BodyGuard implements Listener {
     if (!isolatesRequests) {
       forgottenBodies ??= new FinalizationRegistry((guard) => guard.end());
       forgottenBodies.register(body, this);
+      // Unless it is a WeakMap's key, Chromium may collect the object of a body that is still being read.
+      controllerOf.set(body, controller);
       // The controller may lead to the body, and with no timer to end this guard both would stay for good.
-      if (!timed) {
-        controllerOf.set(body, controller);
-        this.#held.controller = new WeakRef(controller);
-      }
+      if (!timed) this.#held.controller = new WeakRef(controller);
     }
     if (timed) this.#arm(ms);
     for (const signal of this.#signals) if (this.#held) listen(signal, this);

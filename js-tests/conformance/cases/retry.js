@@ -1,5 +1,5 @@
 import { RetryError, retryGet } from 'forbear';
-import { check, equal, like, rejection } from '../expect.js';
+import { check, equal, like, rejection, sleep } from '../expect.js';
 
 const backoff = { baseMs: 2 };
 const get = (url, options) => retryGet((signal) => fetch(url, { signal }), { backoff, ...options });
@@ -8,6 +8,17 @@ const get = (url, options) => retryGet((signal) => fetch(url, { signal }), { bac
 async function drain(response) {
   const reader = response.body.getReader();
   while (!(await reader.read()).done);
+}
+
+/** A minor collection, then full ones. Firefox and workerd cannot be asked to, and are given garbage instead. */
+async function collectGarbage() {
+  for (const type of ['minor', 'major', 'major']) {
+    await sleep(10);
+    if (globalThis.Bun) Bun.gc(type === 'major');
+    else if (globalThis.gc) gc({ type });
+    else Array.from({ length: 64 }, () => new ArrayBuffer(1e6));
+  }
+  await sleep(10);
 }
 
 /** Fetches beforehand, so that a short budget is not spent waiting for the headers on a busy machine. */
@@ -104,6 +115,20 @@ export default {
     controller.abort();
     like(await reading, { name: 'AbortError' });
     await closed(0);
+  },
+
+  async 'an abort reaches a body that is being read after its response has been collected'({ script }) {
+    for (const budgetMs of [Infinity, 60_000]) {
+      const { url, closed } = await script({ fault: 'stall' });
+      const controller = new AbortController();
+      const { reading } = await get(url, { signal: controller.signal, budgetMs }).then((response) => ({
+        reading: rejection(response.text()),
+      }));
+      await collectGarbage();
+      controller.abort();
+      like(await reading, { name: 'AbortError' });
+      await closed(0);
+    }
   },
 
   // The launcher checks that the runtime printed both errors, and that a process still exits with 0.
