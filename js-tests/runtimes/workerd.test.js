@@ -11,8 +11,12 @@ const numbers = Array.from({ length: 200 }, (_, index) => String(index));
 const timeout = 45_000;
 
 async function startIsolate(t) {
-  const options = { ...(await workerFrom(fixture('isolate.js'))), compatibilityFlags: ['nodejs_als'] };
-  const { url, log } = await startWorkerd(t, options);
+  const { url, log } = await startWorkerd(t, {
+    ...(await workerFrom(fixture('isolate.js'))),
+    // The oldest date that the docs allow. The conformance suite runs on the newest.
+    compatibilityDate: '2024-10-14',
+    compatibilityFlags: ['nodejs_als'],
+  });
   const visit = (route, to) => fetch(`${url}${route}?${new URLSearchParams({ to })}`);
   return {
     visit,
