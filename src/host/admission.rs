@@ -56,6 +56,11 @@ impl Host {
                 Turn::Go
             }
             Some(Step { at, .. }) if at <= now => {
+                self.asker = Some(ticket.place);
+                self.queue.expect(ticket.place, now + STORE_TIMEOUT_MS);
+                return Turn::Sync;
+            }
+            None if self.cannot_wait_for_asker(caller.patience, now) => {
                 self.queue.expect(ticket.place, now + STORE_TIMEOUT_MS);
                 return Turn::Sync;
             }
@@ -98,6 +103,12 @@ impl Host {
                 && (waiting == 0 || gate::interval_ms(&self.state, &self.limits) == 0.0)
                 && gate::next_turn(&self.state, &self.limits) <= now
                 && self.state.quota.room(f64::from(waiting + unanswered), now) >= 1.0)
+    }
+
+    /// A store that hangs would use up a hurried call's time, so that call finds out for itself, and sooner.
+    fn cannot_wait_for_asker(&self, patience: Patience, now: f64) -> bool {
+        matches!(patience, Patience::Until(deadline) if deadline < now + 2.0 * STORE_TIMEOUT_MS)
+            && self.asker.is_some_and(|asker| self.queue.is_waiting(asker))
     }
 
     /// The time before which nothing can happen, so that nobody needs to keep watch.

@@ -24,8 +24,10 @@ const TTL_MARGIN_MS: f64 = 600_000.0;
 const MOST_PENDING: usize = 512;
 /// Older reports would mislead.
 const OLDEST_PENDING_MS: f64 = 60_000.0;
-/// Contention alone does not lose so many writes in a row.
-const MOST_LOSSES: u32 = 32;
+/// A store that refuses so many writes in a row, though it holds what they expect, is broken.
+const MOST_REFUSALS: u32 = 3;
+/// After each collision in a row a process stands back up to twice as long, and at most this many round trips.
+const WIDEST_YIELD: f64 = 128.0;
 
 /// One round trip to the store.
 #[derive(Debug)]
@@ -33,7 +35,10 @@ pub struct Exchange {
     /// `None` only reads.
     pub write: Option<Write>,
     began_at: f64,
-    is_write: bool,
+    /// What a write expected to find.
+    expected: Option<Option<String>>,
+    /// Whether that had only just been seen.
+    was_fresh: bool,
     /// How many reports had been logged.
     logged: u64,
     booking: Option<Booking>,
@@ -67,7 +72,7 @@ pub enum StoreFault {
 
 impl Exchange {
     pub(super) fn read(now: f64) -> Self {
-        Self { write: None, began_at: now, is_write: false, logged: 0, booking: None, random: 0.0 }
+        Self { write: None, began_at: now, expected: None, was_fresh: false, logged: 0, booking: None, random: 0.0 }
     }
 }
 
@@ -89,8 +94,9 @@ pub struct Link {
     /// The unwritten reports, each with its number.
     pending: Vec<(u64, Report)>,
     logged: u64,
-    losses: u32,
-    /// After losing a write to another process, this one stands back for a moment.
+    refusals: u32,
+    /// After colliding with another process's write, this one stands back for up to so many round trips.
+    yield_trips: f64,
     yields_until: f64,
     booking: Booking,
 }
@@ -108,7 +114,8 @@ impl Link {
         rests_until: NEVER,
         pending: Vec::new(),
         logged: 0,
-        losses: 0,
+        refusals: 0,
+        yield_trips: 1.0,
         yields_until: NEVER,
         booking: Booking::NONE,
     };
@@ -132,20 +139,21 @@ impl Link {
 
     /// When the next call should act, and whether it may then send; if not, it makes an exchange.
     pub fn next_step(&mut self, state: &State, limits: &Limits, now: f64) -> (f64, bool) {
-        // A slow store's reply is old on arrival, and must still be good for something.
-        let is_fresh = now < self.heard_at + FRESH_MS - (self.round_trip_ms / 2.0).min(FRESH_MS / 2.0);
-        let (opens, may_send) = match self.booking.next_turn(state, self.round_trip_ms, now) {
-            Some(turn) => (turn, is_fresh),
+        // A slow store's reply is old on arrival, and must still be good for long enough to keep requests going.
+        let fresh_until = self.heard_at + (FRESH_MS - self.round_trip_ms / 2.0).max(self.round_trip_ms);
+        let (opens, may_send) = match self.booking.next_turn(state, now) {
+            Some(turn) if turn.max(now) < fresh_until => (turn, true),
+            Some(turn) => (turn - self.round_trip_ms, false),
             None if booking::is_needed(state, limits) => {
-                let opens = booking::opens(state, limits, now).max(self.yields_until);
-                let is_certain = state.paused_until.max(state.quota.spent_until(now)) > now;
-                (if is_certain { opens } else { opens.min(self.heard_at + WATCH_MS) }, false)
+                let opens = booking::opens(state, limits, now);
+                let is_certain = state.quota.spent_until(now) > now;
+                (if is_certain { opens } else { opens.min(self.heard_at + WATCH_MS) }.max(self.yields_until), false)
             }
-            None => (state.paused_until, is_fresh),
+            None => (state.paused_until, now < fresh_until),
         };
         // A store may restart during a long pause, and then someone who knows of the pause must write it again.
         let opens = opens.max(state.paused_until);
-        let check_at = self.heard_at + REST_MS;
+        let check_at = if self.has_news(state, now) { now } else { self.heard_at + REST_MS };
         if check_at < opens && state.paused_until > now { (check_at, false) } else { (opens, may_send) }
     }
 
@@ -173,13 +181,14 @@ impl Link {
         let mut next = *state;
         if waiting > 0
             && booking::is_needed(state, limits)
-            && self.booking.next_turn(state, self.round_trip_ms, now).is_none()
+            && self.booking.next_turn(state, now).is_none()
             && booking::opens(state, limits, now) <= now
         {
             exchange.booking = Some(self.booking.follow(&mut next, limits, waiting, self.round_trip_ms, now));
         }
-        exchange.is_write = exchange.booking.is_some() || !self.pending.is_empty() || self.has_news(state, now);
-        if exchange.is_write {
+        if exchange.booking.is_some() || !self.pending.is_empty() || self.has_news(state, now) {
+            exchange.expected = Some(self.seen.clone());
+            exchange.was_fresh = now - self.heard_at <= self.round_trip_ms;
             let holds_until = next.closed_until(now).max(next.last_turn + limits.interval_ms()).max(now);
             exchange.write = Some(Write {
                 expected: self.seen.clone(),
@@ -194,16 +203,21 @@ impl Link {
         let Some(reply) = reply.filter(|reply| reply.store_now.is_finite()) else {
             return self.fail(StoreFault::Unavailable, now);
         };
-        if exchange.is_write && reply.written {
-            self.pending.retain(|(number, _)| *number > exchange.logged);
-            self.booking = exchange.booking.unwrap_or(self.booking);
-            self.losses = 0;
-        } else if exchange.is_write && (exchange.booking.is_some() || self.has_news(state, now)) {
-            self.losses += 1;
-            if self.losses > MOST_LOSSES {
-                return self.fail(StoreFault::Unavailable, now);
+        match &exchange.expected {
+            Some(_) if reply.written => {
+                self.pending.retain(|(number, _)| *number > exchange.logged);
+                self.booking = exchange.booking.unwrap_or(self.booking);
+                (self.refusals, self.yield_trips) = (0, 1.0);
             }
-            self.yields_until = now + exchange.random * f64::from(self.losses - 1) * 2.0 * (now - exchange.began_at);
+            Some(expected) if *expected == reply.value => self.refusals += 1,
+            Some(_) if exchange.was_fresh && exchange.booking.is_some() => {
+                self.yield_trips = (2.0 * self.yield_trips).min(WIDEST_YIELD);
+                self.yields_until = now + exchange.random * self.yield_trips * 2.0 * self.round_trip_ms.max(1.0);
+            }
+            _ => {}
+        }
+        if self.refusals >= MOST_REFUSALS {
+            return self.fail(StoreFault::Unavailable, now);
         }
         if exchange.began_at < self.asked_at && !reply.written {
             return None;

@@ -63,6 +63,9 @@ pub struct Host {
     youngest: f64,
     release_delay_ms: f64,
     broken_pages: u32,
+    clean_run: u32,
+    /// The waiter that is asking the store for everyone.
+    asker: Option<Place>,
 }
 
 impl Host {
@@ -78,6 +81,8 @@ impl Host {
             youngest: NEVER,
             release_delay_ms: 0.0,
             broken_pages: 0,
+            clean_run: 0,
+            asker: None,
         }
     }
 
@@ -112,6 +117,7 @@ impl Host {
         }
         if self.limits.adaptive {
             let report = Report {
+                clean_run: self.clean_run,
                 signal: self.weigh(ticket, assessment),
                 sent_at: ticket.since,
                 at: now,
@@ -120,6 +126,7 @@ impl Host {
                 quota: assessment.quota,
                 crowd: self.queue.waiting(),
             };
+            self.clean_run = if report.signal == Signal::Answered { self.clean_run.saturating_add(1) } else { 0 };
             if self.state.note(&report)
                 && let Some(link) = &mut self.link
             {
@@ -165,6 +172,11 @@ impl Host {
         }
     }
 
+    /// Whether there is a store, and it has not just failed.
+    pub fn is_sharing(&self, now: f64) -> bool {
+        self.link.as_ref().is_some_and(|link| link.is_sharing(now))
+    }
+
     /// Whether a call that has left should make an exchange with the store before it goes on.
     pub fn wants_sync(&self, now: f64) -> bool {
         self.link.as_ref().is_some_and(|link| link.wants_sync(&self.state, now))
@@ -183,6 +195,10 @@ impl Host {
     pub fn end_sync(&mut self, exchange: Exchange, reply: Option<Reply>, now: f64) -> Option<StoreFault> {
         let before = (self.state.closed_until(now), self.state.setback.outage_ms());
         let fault = self.link.as_mut()?.end(&mut self.state, exchange, reply, now);
+        if let Some(asker) = self.asker.take().filter(|asker| fault.is_some() && self.queue.is_waiting(*asker)) {
+            // It may hang on the store for longer, and gets its place back when it polls.
+            self.queue.remove(asker);
+        }
         self.drop_unwanted_state();
         self.spread_news(before, now);
         fault

@@ -4,6 +4,7 @@
 //! and random errors do not, so they measure the host's noise. Failures matter when they stand out from it.
 
 use super::codec::{Field, Fields};
+use super::report::{Report, Signal};
 
 /// The weight of one request in the share of noise, so that two or three cycles settle it.
 const GAIN: f64 = 1.0 / 32.0;
@@ -13,17 +14,26 @@ const HARMLESS_SHARE: f64 = 0.035;
 const CLEAN_RUN: f64 = 24.0;
 const CLEAN_DECAY: f64 = 0.92;
 /// From this share on, a cycle's measurement says more about luck than about a limit.
-const LOUD_SHARE: f64 = 0.1;
+const LOUD_SHARE: f64 = 0.07;
 /// The share assumed of a host that has shown no sign of a limit.
 const ASSUMED_SHARE: f64 = 0.2;
+/// A host with that much noise seldom begins with so many successes, but one with a burst allowance does.
+const CLEAN_START: u32 = 14;
+const ASSUMED_IF_CLEAN: f64 = 0.08;
 /// Each success forgives this many times the share, and failures may run this many times the share ahead, plus one.
 /// At shares from 5% to 40%, chance gets further once in several hundred requests.
 const FORGIVENESS: f64 = 5.0;
 const TOLERANCE: f64 = 18.0;
-/// A steady share of failures may be a limit too, so it is put to the test of a cut after so many, and after so many
-/// more times the share of noise that earlier cycles found.
+/// A steady share of failures may be a limit too, so it is put to the test of a cut after so many that the noise does
+/// not account for. A success accounts for this many times the share, which is known only roughly.
 const STEADY_FAILURES: f64 = 20.0;
-const STEADY_FAILURES_PER_SHARE: f64 = 80.0;
+const STEADY_FORGIVENESS: f64 = 1.5;
+/// A share that is not measured again halves in 700 successes, so that a limit cannot hide behind it for good.
+const FADING: f64 = 0.999;
+/// Before there is a pace, a failure that passes by itself counts as this much noise: it may as well be a limit.
+const UNPACED_WEIGHT: f64 = 1.0 / 3.0;
+/// The doubt that a failure raises lasts for so many successes.
+const DOUBT_RUN: f64 = 3.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Noise {
@@ -33,10 +43,12 @@ pub struct Noise {
     share: f64,
     /// The recent failures that successes have not forgiven.
     excess: f64,
-    /// The failures since the last one that mattered, beyond the harmless share.
+    /// The failures since the last one that mattered, beyond what noise accounts for.
     steady: f64,
     /// The successes in a row.
     clean: f64,
+    /// The share to go by until there is a pace.
+    assumed: f64,
 }
 
 /// What the pace makes of a request's rate.
@@ -50,10 +62,14 @@ pub enum Pressure {
 }
 
 impl Noise {
-    pub const NONE: Self = Self { latest_share: 0.0, share: 0.0, excess: 0.0, steady: 0.0, clean: 0.0 };
+    pub const NONE: Self = Self { latest_share: 0.0, share: 0.0, excess: 0.0, steady: 0.0, clean: 0.0, assumed: 0.0 };
 
     pub fn is_quiet(&self) -> bool {
         self.steady == 0.0
+    }
+
+    pub fn is_audible(&self) -> bool {
+        self.latest_share > HARMLESS_SHARE
     }
 
     pub fn is_loud(&self) -> bool {
@@ -62,17 +78,16 @@ impl Noise {
 
     /// Whether the latest failures may yet turn out to matter.
     pub fn is_in_doubt(&self) -> bool {
-        self.excess > 0.0
+        self.excess > 0.0 || (self.steady > 0.0 && self.clean < DOUBT_RUN)
     }
 
     pub fn note_success(&mut self, pressure: Pressure) {
-        let share = if pressure == Pressure::Unknown { ASSUMED_SHARE } else { self.share.max(HARMLESS_SHARE) };
+        let share = if pressure == Pressure::Unknown { self.assumed } else { self.share.max(HARMLESS_SHARE) };
         let forgiven = self.excess.min(FORGIVENESS * share).min(1.0);
         match pressure {
-            // Without a pace, the failures that pass by themselves are the best sign of noise.
-            Pressure::Unknown => self.sample(forgiven / 3.0),
+            Pressure::Unknown => self.sample(forgiven * UNPACED_WEIGHT * f64::from(self.assumed == ASSUMED_SHARE)),
             Pressure::Gentle => self.sample(0.0),
-            Pressure::Testing => {}
+            Pressure::Testing => self.latest_share *= FADING,
         }
         self.clean += 1.0;
         if self.clean > CLEAN_RUN {
@@ -80,19 +95,23 @@ impl Noise {
             self.share = self.share.min(self.latest_share);
         }
         self.excess -= forgiven;
-        self.steady = (self.steady - HARMLESS_SHARE).max(0.0);
+        self.steady = (self.steady - HARMLESS_SHARE - STEADY_FORGIVENESS * self.share.min(self.latest_share)).max(0.0);
     }
 
     /// Notes a failure, and says whether it matters.
-    pub fn note_failure(&mut self, pressure: Pressure, is_refusal: bool) -> bool {
+    pub fn note_failure(&mut self, pressure: Pressure, report: &Report) -> bool {
+        if pressure == Pressure::Unknown && self.is_quiet() {
+            self.assumed = if report.clean_run >= CLEAN_START { ASSUMED_IF_CLEAN } else { ASSUMED_SHARE };
+        }
+        let is_refusal = report.signal == Signal::Refused;
         if pressure == Pressure::Gentle {
             self.sample(1.0);
         }
         (self.excess, self.steady, self.clean) = (self.excess + 1.0, self.steady + 1.0, 0.0);
-        let share = if pressure == Pressure::Unknown && !is_refusal { ASSUMED_SHARE } else { self.share };
+        let share = if pressure == Pressure::Unknown && !is_refusal { self.assumed } else { self.share };
         let is_limit_likely = pressure != Pressure::Gentle && share <= HARMLESS_SHARE;
         let tolerance = if is_limit_likely { 0.0 } else { 1.0 + TOLERANCE * share };
-        if self.excess <= tolerance && self.steady <= STEADY_FAILURES + STEADY_FAILURES_PER_SHARE * self.share {
+        if self.excess <= tolerance && self.steady <= STEADY_FAILURES {
             return false;
         }
         (self.excess, self.steady) = (0.0, 0.0);
@@ -117,5 +136,6 @@ impl Fields for Noise {
         visit(Field::Count, &mut self.excess);
         visit(Field::Count, &mut self.steady);
         visit(Field::Count, &mut self.clean);
+        visit(Field::Share, &mut self.assumed);
     }
 }

@@ -19,10 +19,13 @@ const MARGIN: f64 = 0.95;
 const GENTLE: f64 = 1.1;
 /// Two measurements this close confirm each other.
 const AGREEMENT: f64 = 1.35;
-/// A cycle that fails within a few successes divides the search's starting rate by this.
+/// An unconfirmed measurement may come from a passing fault, so it divides a slow rate by no more than this.
 const RETREAT: f64 = 4.0;
-/// On a noisy host a measurement can be far too low, so it cuts to no less than this share of the last start.
+/// On a noisy host a measurement can be far too low, so a cycle may start at up to this multiple of it: at `NOISY_CUT`
+/// of the last start, or at all of it if the rate had reached `OUTRUN` times the measurement, which no limit allows.
+const NOISY_FLOOR: f64 = 2.0;
 const NOISY_CUT: f64 = 0.8;
+const OUTRUN: f64 = 8.0;
 /// With fewer successes than this, a cycle's measurement is mostly rounding.
 const FEW_SUCCESSES: f64 = 8.0;
 /// The successes in which the rate doubles while the limit is not confirmed.
@@ -40,6 +43,14 @@ const UNPACED_GROWTH: f64 = 64.0;
 /// A cycle longer than this holds more idle time than evidence.
 const LONGEST_CYCLE_MS: f64 = 3.0 * LONGEST_INTERVAL_MS;
 
+/// The likeliest cause of a setback.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Limit,
+    Noise,
+    Pages,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pace {
     /// When this cycle began; `NEVER` if nothing is being measured.
@@ -53,7 +64,7 @@ pub struct Pace {
     /// The successes a second in the last cycle and in the one before; 0 if there was none.
     measured: f64,
     measured_before: f64,
-    /// An unconfirmed measurement may come from a passing fault, so a cycle then starts no lower than this.
+    /// The least rate to start from while the measurement is not confirmed.
     floor: f64,
     /// The successes in which the rate doubles if it is.
     span: f64,
@@ -106,9 +117,11 @@ impl Pace {
 
     pub fn note_success(&mut self, report: &Report) {
         if !self.is_measuring() {
-        } else if report.sent_at >= self.began_at {
+            return;
+        }
+        if report.sent_at >= self.began_at {
             self.successes += 1.0;
-        } else if report.sent_at >= self.last_began_at {
+        } else if self.has_measured() && report.sent_at >= self.last_began_at {
             // A slow answer, or another process's, still belongs to the cycle in which it was sent.
             self.measured += 1000.0 / (self.began_at - self.last_began_at).max(1.0);
         }
@@ -127,17 +140,23 @@ impl Pace {
     }
 
     /// Ends the cycle with the `success` that ended a setback of `setback_ms`.
-    pub fn measure(&mut self, success: &Report, setback_ms: f64, is_noisy: bool) {
+    pub fn measure(&mut self, success: &Report, setback_ms: f64, cause: Cause) {
         let (successes, length_ms) = (self.successes + 1.0, (success.sent_at - self.began_at).max(1.0));
+        let is_short = successes < FEW_SUCCESSES;
         let mut measured = successes * 1000.0 / length_ms;
-        let floor = SEARCH_RATE.min(self.rate() / RETREAT).max(if is_noisy { NOISY_CUT * self.start() } else { 0.0 });
-        if self.has_measured() && successes < FEW_SUCCESSES {
+        if is_short && self.has_measured() {
             // A short cycle may have lived on what the last one left over.
-            let last_ms = self.began_at - self.last_began_at;
-            measured = measured.min((successes * 1000.0 + self.measured * last_ms) / (length_ms + last_ms).max(1.0));
+            let last_ms = (self.began_at - self.last_began_at).max(1.0);
+            measured = measured.min((successes * 1000.0 + self.measured * last_ms) / (length_ms + last_ms));
         }
-        let lost_turns = setback_ms * measured / 1000.0;
-        let span = SPAN_PER_REJECTION * self.rejections + SPAN_PER_LOST_TURN * lost_turns;
+        let retreat = SEARCH_RATE.min(self.rate() / RETREAT);
+        let (floor, measured_before) = match cause {
+            Cause::Pages if is_short => (SEARCH_RATE, 0.0),
+            Cause::Noise if self.has_measured() && self.rate() > OUTRUN * measured => (NOISY_FLOOR * measured, 0.0),
+            Cause::Noise => (retreat.max((NOISY_FLOOR * measured).min(NOISY_CUT * self.start())), self.measured),
+            Cause::Pages | Cause::Limit => (retreat, self.measured),
+        };
+        let span = SPAN_PER_REJECTION * self.rejections + SPAN_PER_LOST_TURN * setback_ms * measured / 1000.0;
         *self = Self {
             began_at: success.sent_at,
             successes: 0.0,
@@ -145,15 +164,10 @@ impl Pace {
             cut_at: success.at,
             last_began_at: self.began_at,
             measured,
-            measured_before: self.measured,
+            measured_before,
             floor,
             span: span.min(SEARCH_SPAN + SPAN_PER_SUCCESS * successes).min(LONGEST_SPAN),
         };
-    }
-
-    /// Searches afresh, because the last setback was no sign of a limit.
-    pub fn distrust(&mut self) {
-        (self.measured_before, self.floor) = (0.0, SEARCH_RATE);
     }
 
     fn start(&self) -> f64 {

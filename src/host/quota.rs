@@ -25,13 +25,15 @@ pub struct Quota {
     refill: f64,
     /// For how many more resets that expectation is not to be relied on.
     wary: f64,
+    /// 1 while the server claims a spent quota that it does not enforce.
+    is_refuted: f64,
     /// Turns that the processes of a fleet have booked and not yet reported on.
     pub booked: f64,
 }
 
 impl Quota {
     pub const NONE: Self =
-        Self { seen_at: NEVER, remaining: 0.0, reset_at: NEVER, refill: 0.0, wary: 0.0, booked: 0.0 };
+        Self { seen_at: NEVER, remaining: 0.0, reset_at: NEVER, refill: 0.0, wary: 0.0, is_refuted: 0.0, booked: 0.0 };
 
     pub fn exists(&self) -> bool {
         self.seen_at > NEVER
@@ -72,6 +74,12 @@ impl Quota {
         if report.signal == Signal::Refused {
             self.wary = WARY_RESETS;
         }
+        // A request that was let through a spent quota shows that the header lies.
+        let is_refuted = lapsed && report.sent_at < self.reset_at || self.is_refuted > 0.0;
+        if is_refuted && reading.is_spent() && report.signal == Signal::Answered {
+            *self = Self { is_refuted: 1.0, ..Self::NONE };
+            return;
+        }
         // Answers overtake each other, so a higher count is believed only from a request sent after the last reading.
         let fell = reading.remaining < self.remaining;
         if !fell && report.sent_at < self.seen_at {
@@ -92,6 +100,7 @@ impl Quota {
             reset_at,
             refill: if reset_ms.is_some() { refill } else { 0.0 },
             wary: (self.wary - f64::from(lapsed)).max(0.0),
+            is_refuted: 0.0,
             booked: self.booked,
         };
     }
@@ -104,6 +113,7 @@ impl Fields for Quota {
         visit(Field::Deadline, &mut self.reset_at);
         visit(Field::Count, &mut self.refill);
         visit(Field::Count, &mut self.wary);
+        visit(Field::Count, &mut self.is_refuted);
         visit(Field::Count, &mut self.booked);
     }
 }

@@ -66,6 +66,13 @@ impl Setback {
         true
     }
 
+    /// A burst with successes in it is no outage.
+    pub fn note_success(&mut self) {
+        if self.rounds == 0.0 {
+            self.calls = 0.0;
+        }
+    }
+
     pub fn is_on(&self) -> bool {
         self.began_at > NEVER
     }

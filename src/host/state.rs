@@ -4,7 +4,7 @@ use super::NEVER;
 use super::blame::Blame;
 use super::codec::{Field, Fields};
 use super::noise::Noise;
-use super::pace::{LONGEST_INTERVAL_MS, Pace};
+use super::pace::{Cause, LONGEST_INTERVAL_MS, Pace};
 use super::quota::Quota;
 use super::report::{Report, Signal};
 use super::setback::Setback;
@@ -111,16 +111,13 @@ impl State {
 
     fn note_success(&mut self, report: &Report) {
         self.streak = 0.0;
-        self.noise.note_success(self.pace.pressure());
+        if self.is_evidence(report) {
+            self.noise.note_success(self.pace.pressure());
+        }
+        self.setback.note_success();
         self.blame.note_success(report);
         if self.setback.is_ended_by(report) {
-            self.noise.end_cycle(self.setback.rounds());
-            self.pace.measure(report, report.sent_at - self.setback.noticed_at(), self.noise.is_loud());
-            if self.blame.has_broken_pages() {
-                self.pace.distrust();
-            }
-            self.setback = Setback::NONE;
-            self.void_turns(report.at);
+            self.end_setback(report);
         } else if self.pace.has_measured() || !self.noise.is_quiet() || self.setback.is_on() {
             self.pace.note_success(report);
         } else {
@@ -128,23 +125,38 @@ impl State {
         }
     }
 
+    fn end_setback(&mut self, success: &Report) {
+        self.noise.end_cycle(self.setback.rounds());
+        let cause = match self.blame.has_broken_pages() {
+            true => Cause::Pages,
+            false if self.noise.is_loud() => Cause::Noise,
+            false => Cause::Limit,
+        };
+        self.pace.measure(success, success.sent_at - self.setback.noticed_at(), cause);
+        self.setback = Setback::NONE;
+        self.void_turns(success.at);
+    }
+
     fn note_failure(&mut self, report: &Report) {
         let is_excused = self.blame.note_failure(report, self.setback.is_on());
         if self.setback.is_on() {
-            self.pace.charge();
-            if self.setback.extend(report, self.pace_ms()) {
+            let is_news = self.setback.extend(report, self.pace_ms());
+            if is_news {
                 self.void_turns(report.at);
+            }
+            if is_news || !self.noise.is_audible() {
+                self.pace.charge();
             }
         } else if is_excused {
             self.pace.note_success(report);
-        } else if !self.pace.is_outdated(report) {
+        } else if self.is_evidence(report) {
             self.weigh_failure(report);
         }
     }
 
     fn weigh_failure(&mut self, report: &Report) {
         self.pace.note_failure(report);
-        if self.noise.note_failure(self.pace.pressure(), report.signal == Signal::Refused) {
+        if self.noise.note_failure(self.pace.pressure(), report) {
             self.pace.charge();
             self.setback = Setback::begin(report, self.streak, self.pace_ms());
             self.streak = 0.0;
@@ -152,6 +164,11 @@ impl State {
         } else {
             self.streak += f64::from(report.earlier_attempts == 0);
         }
+    }
+
+    /// Whether a request went out at the present pace.
+    fn is_evidence(&self, report: &Report) -> bool {
+        !self.setback.is_on() && !self.pace.is_outdated(report)
     }
 
     fn pace_ms(&self) -> f64 {
