@@ -33,7 +33,7 @@ const READ = {
   ],
   'another encoding': [(text) => Buffer.from(text, 'latin1'), 'name,url\né,@/a\nb,@/é\n', { 2: '/a', 3: /not UTF-8/ }],
   NDJSON: [
-    '{"URL":"@/a","id":0,"price":3}\n{"url":\n{"link":"@/b"}\n{"url":"@/c","id":12345678901234567890}\n{"url":"@/d","headers":{"a b":""}}\n@/e',
+    '{"URL":"@/a","id":0,"price":3},\n{"url":\n{"link":"@/b"}\n{"url":"@/c","id":12345678901234567890}\n{"url":"@/d","headers":{"a b":""}}\n@/e',
     { 1: '/a 0', 2: /JSON/, 3: /"url"/, 4: /"id"/, 5: /"headers"/, 6: '/e' },
   ],
   'nothing but comments': ['# later\n', {}],
@@ -59,13 +59,14 @@ async function collect(t, parts) {
 describe('lists', { concurrency: 3 }, () => {
   for (const [name, parts] of Object.entries(READ)) {
     test(name, async (t) => {
-      const { code, records } = await collect(t, parts);
+      const { code, stderr, records } = await collect(t, parts);
       const expected = parts.at(-1);
       const got = Object.fromEntries([
         ...records('out').map(({ line, id, body }) => [line, id.length === 32 ? body : `${body} ${id}`]),
         ...records('failed').map(({ line, error }) => [line, expected[line]?.test?.(error) ? expected[line] : error]),
       ]);
       assert.deepEqual(got, expected);
+      assert.equal(stderr.includes('has no items'), Object.keys(expected).length === 0);
       assert.equal(code, records('failed').length > 0 ? 1 : 0);
     });
   }

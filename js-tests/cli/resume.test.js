@@ -158,6 +158,8 @@ describe('resuming', { concurrency: 3 }, () => {
     await site.run(FRESH);
     assert.deepEqual([site.linesIn('out'), fs.existsSync(site.path('out.old'))], [[1, 2], false]);
     const good = site.read('out');
+    assert.equal((await site.run([...FRESH, '--out-dir', 'list/pages'])).code, 23);
+    assert.deepEqual(fs.readdirSync(site.cwd).sort(), ['failed', 'list', 'out']);
     site.answer = withStatus((n) => (n === 1 ? 200 : 401));
     assert.match((await site.run(FRESH)).stderr, /what out held before is now in \S*out\.old\n/);
     await site.run(FRESH);

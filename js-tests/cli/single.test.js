@@ -205,6 +205,7 @@ describe('forbear URL', { concurrency: 3 }, () => {
       [['-w', '%{time_total}'], /%\{time_total\}/],
       [['--rate', '0/s'], /--rate takes/],
       [['--journal', 'j'], /--journal is only for forbear collect/],
+      [['-d', '@-', '-H', '@-'], /only once/],
       [[url], /one URL/],
     ]) {
       const { code, stderr } = await forbear([...args, url]);

@@ -43,7 +43,8 @@ export function fileError(verb: 'read' | 'write', name: string, error: unknown):
   if (error instanceof CommandError) return error;
   const { code, errno = 0, message } = error as NodeJS.ErrnoException;
   if (code?.startsWith('ERR_JOURNAL_')) return usageError(message);
-  return new CommandError(EXIT[verb], `cannot ${verb} ${name}: ${getSystemErrorMap().get(errno)?.[1] ?? message}`);
+  const cause = code === 'EISDIR' ? 'it is a folder' : (getSystemErrorMap().get(errno)?.[1] ?? message);
+  return new CommandError(EXIT[verb], `cannot ${verb} ${name}: ${cause}`);
 }
 
 /** Runs work on a file, and names the file if that fails. */

@@ -2,7 +2,7 @@
 
 import { fstatSync, openSync, statSync, writeFileSync } from 'node:fs';
 import { fileError, onFile } from './failure.ts';
-import { printable } from './terminal.ts';
+import { forTerminal } from './terminal.ts';
 
 export type Sink = (bytes: Uint8Array | string) => void | Promise<void>;
 
@@ -34,7 +34,7 @@ export function openSink(name: string): Sink {
   const decoder = stream.isTTY && new TextDecoder();
   return (bytes) =>
     new Promise((resolve, reject) => {
-      const shown = decoder ? printable(decoder.decode(Buffer.from(bytes), { stream: true })) : bytes;
+      const shown = decoder ? forTerminal(decoder.decode(Buffer.from(bytes), { stream: true })) : bytes;
       stream.write(shown, (error) => (error ? reject(fileError('write', standard, error)) : resolve()));
     });
 }

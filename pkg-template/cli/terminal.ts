@@ -1,7 +1,10 @@
 // Messages on stderr, and keeping control characters off the terminal.
 
-/** Replaces every control character that does more than lay out text. */
-export function printable(text: string): string {
+let isMidLine = false;
+
+/** Readies output for a terminal: replaces every control character that does more than lay out text. */
+export function forTerminal(text: string): string {
+  if (text !== '') isMidLine = !text.endsWith('\n');
   return text.replace(/\r\n/g, '\n').replace(/[^\P{Cc}\t\n]/gu, '\ufffd');
 }
 
@@ -25,6 +28,8 @@ export class Log {
   }
 
   #say(message: string): void {
-    this.print(`forbear: ${message.replace(/\p{Cc}/gu, '\ufffd')}`);
+    const newLine = isMidLine && process.stderr.isTTY ? '\n' : '';
+    isMidLine = false;
+    this.print(`${newLine}forbear: ${message.replace(/\p{Cc}/gu, '\ufffd')}`);
   }
 }

@@ -63,11 +63,8 @@ export function retryLine({ url, attempt, status, category, waitMs }: RetryEvent
 export function outcomeLine(outcome: Outcome, code: string | undefined): string {
   const { url, reason, status, category, attempts } = outcome;
   const when = whenToRetry(outcome.nextEligibleAt);
-  const parts =
-    attempts === 0
-      ? ['not sent, because it has to wait']
-      : [`${fault(status, category, code)} after ${count(attempts, 'attempt')}`, ENDINGS[reason]];
-  return `${url}: ${[...parts, when && `try again ${when}`].filter(Boolean).join('; ')}`;
+  const last = attempts === 0 ? 'not sent' : `${fault(status, category, code)} after ${count(attempts, 'attempt')}`;
+  return `${url}: ${[last, ENDINGS[reason], when && `try again ${when}`].filter(Boolean).join('; ')}`;
 }
 
 function fault(status: number | null, category: Category | null, code?: string): string {

@@ -16,7 +16,6 @@ export interface Bodies {
   /** `undefined` leaves the library's limit. */
   readonly maxBodyBytes: number | undefined;
   read(response: Response): Promise<Keep>;
-  close(): void;
 }
 
 export const inlineBodies: Bodies = {
@@ -25,7 +24,6 @@ export const inlineBodies: Bodies = {
     const bytes = Buffer.from(await response.arrayBuffer());
     return () => inlineContent(bytes, response.headers.get('content-type'));
   },
-  close() {},
 };
 
 /** Bytes that are not text in their declared charset, or else in UTF-8, are kept exactly. */
@@ -50,6 +48,7 @@ export function bodiesInFolder(folder: string, owner: string | undefined, interr
     clear();
     mkdirSync(staging, { recursive: true });
   });
+  process.once('exit', clear);
   let files = 0;
   return {
     maxBodyBytes: Infinity,
@@ -70,7 +69,6 @@ export function bodiesInFolder(folder: string, owner: string | undefined, interr
         return { file };
       };
     },
-    close: clear,
   };
 }
 

@@ -1,6 +1,6 @@
 // Moves a list's entries through `client.collect` and into the run's files.
 
-import type { Client } from 'forbear';
+import type { Client, Outcome } from 'forbear';
 import { codeOf } from '../failure.ts';
 import type { Flags } from '../flags/parse.ts';
 import type { RequestTemplate } from '../flags/request.ts';
@@ -23,7 +23,7 @@ interface Parts {
 }
 
 /** Items are small, and the more are held, the further other hosts can get past a slow one in a sorted list. */
-const MAX_PENDING = 10_000;
+const MAX_PENDING = 50_000;
 const CONFLICT = 'an earlier line has the same id, or the same URL with other headers; give each its own id';
 const TOO_LARGE = 'the body is over 64 MiB; use --out-dir';
 
@@ -36,7 +36,7 @@ export class Collection {
   }
 
   async run(entries: AsyncIterable<Entry>): Promise<void> {
-    const { client, request, flags, files, log, writeOut } = this.#parts;
+    const { client, request, flags, files, writeOut } = this.#parts;
     const { journal, bodies } = files;
     const { read, maxBodyBytes } = bodies;
     const options = {
@@ -52,12 +52,7 @@ export class Collection {
         await files.results.add(resultLine(outcome, item.line, keep(outcome)));
         this.tally.add(outcome);
       } else {
-        const code = codeOf(error);
-        const hint = outcome.reason === 'invalid-content' ? TOO_LARGE : redirectHint(outcome.status, flags);
-        log.error(`line ${item.line}: ${outcomeLine(outcome, code)}${hint ? `; ${hint}` : ''}`);
-        const failure = { ...outcome, line: item.line, error: code ?? hint };
-        journal?.noteFailure(failure);
-        await this.#fail(failure);
+        await this.#failItem(item.line, outcome, codeOf(error));
       }
       await writeOut(outcome.status);
     }
@@ -86,6 +81,16 @@ export class Collection {
   #methodOf({ method, body }: Item): string {
     const { flags, request } = this.#parts;
     return method ?? flags.request ?? (body === undefined ? request.method : 'POST');
+  }
+
+  #failItem(line: number, outcome: Outcome, code: string | undefined): void | Promise<void> {
+    const { flags, files, log } = this.#parts;
+    const hint = outcome.reason === 'invalid-content' ? TOO_LARGE : redirectHint(outcome.status, flags);
+    // A paused host may have thousands of items that were never sent. The summary counts them.
+    if (outcome.attempts > 0) log.error(`line ${line}: ${outcomeLine(outcome, code)}${hint ? `; ${hint}` : ''}`);
+    const failure = { ...outcome, line, error: code ?? hint };
+    files.journal?.noteFailure(failure);
+    return this.#fail(failure);
   }
 
   #failLine(line: number, problem: string): void | Promise<void> {

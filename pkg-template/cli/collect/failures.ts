@@ -13,24 +13,25 @@ export type Failure = Outcome & { line: number; error?: string | undefined };
 
 export interface Failures {
   add(failure: Failure): void | Promise<void>;
-  /** Only a run that reached the end of its list replaces the earlier file. */
-  close(reachedEnd: boolean): void;
+  /** Replaces the earlier file, which only a run that reached the end of its list may do. */
+  deliver(): void;
 }
 
 export function openFailures(name: string | undefined): Failures {
-  if (name === undefined) return { add() {}, close() {} };
+  if (name === undefined) return { add() {}, deliver() {} };
   if (isStream(name)) {
     const sink = openSink(name);
-    return { add: (failure) => sink(`${jsonLine(failure)}\n`), close() {} };
+    return { add: (failure) => sink(`${jsonLine(failure)}\n`), deliver() {} };
   }
   const target = onFile('write', name, () => realPath(name));
   const partial = `${target}.forbear-partial`;
   // A run that was killed left it.
   onFile('write', name, () => rmSync(partial, { force: true }));
   const file = StagedFile.replacing(target, partial, name);
+  process.once('exit', () => file.discard());
   return {
     add: (failure) => file.write(`${jsonLine(failure)}\n`),
-    close: (reachedEnd) => (reachedEnd ? file.moveTo(target) : file.discard()),
+    deliver: () => file.moveTo(target),
   };
 }
 

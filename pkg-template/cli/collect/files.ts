@@ -20,16 +20,16 @@ export class RunFiles {
   constructor({ output = '-', journal, failed, outDir }: Flags, interruption: Interruption) {
     // The locks come first, so that a second process disturbs nothing of the first one's.
     this.journal = journal === undefined ? undefined : new RunJournal(journal);
-    this.results = openResults(output, this.journal);
+    this.results = openResults(output);
     this.failures = openFailures(failed);
     const locked = journal ?? (isStream(output) ? undefined : output);
     this.bodies = outDir === undefined ? inlineBodies : bodiesInFolder(outDir, locked, interruption);
+    this.results.begin(this.journal);
   }
 
   /** The results reach the disk before the journal that vouches for them. */
   close(reachedEnd: boolean, isComplete: boolean): void {
-    this.bodies.close();
-    this.failures.close(reachedEnd);
+    if (reachedEnd) this.failures.deliver();
     this.results.close(isComplete);
     this.journal?.close();
   }

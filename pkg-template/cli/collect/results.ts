@@ -3,7 +3,7 @@
 // A result is written here first and to the journal second, and a run can die in between. So the next run takes every
 // line that it finds here as done, and tells the journal.
 
-import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import type { Journal, Outcome } from 'forbear';
 import { LineFile } from '../../journal/line-file.ts';
 import { Lock } from '../../journal/lock.ts';
@@ -17,15 +17,17 @@ export interface Results {
   readonly inherited?: number;
   /** Where the file's earlier contents are, while a run without a journal is replacing them. */
   readonly backup?: string | undefined;
+  /** Changes the file for the first time, so it comes after all else that could stop the run from starting. */
+  begin(journal: Journal | undefined): void;
   add(line: string): void | Promise<void>;
   /** `isComplete` says that the run has all that can be had. */
   close(isComplete: boolean): void;
 }
 
-export function openResults(name: string, journal: Journal | undefined): Results {
-  if (!isStream(name)) return onFile('write', name, () => new ResultsFile(name, journal));
+export function openResults(name: string): Results {
+  if (!isStream(name)) return onFile('write', name, () => new ResultsFile(name));
   const sink = openSink(name);
-  return { add: (line) => sink(`${line}\n`), close() {} };
+  return { begin() {}, add: (line) => sink(`${line}\n`), close() {} };
 }
 
 class ResultsFile implements Results {
@@ -33,16 +35,24 @@ class ResultsFile implements Results {
   backup: string | undefined;
   readonly #name: string;
   readonly #lock: Lock;
-  readonly #file: LineFile;
+  readonly #path: string;
+  #file!: LineFile;
 
-  constructor(name: string, journal: Journal | undefined) {
-    const path = realPath(name);
-    const earlier = statSync(path, { throwIfNoEntry: false });
+  constructor(name: string) {
     this.#name = name;
-    this.#lock = new Lock(path, (holder) => usageError(`${name} is being written by ${holder}`));
-    if (!journal && earlier?.size) this.backup = setAside(path);
-    this.#file = new LineFile(path, earlier?.mode);
-    if (journal) this.#reconcile(journal);
+    this.#path = realPath(name);
+    this.#lock = new Lock(this.#path, (holder) => usageError(`${name} is being written by ${holder}`));
+  }
+
+  begin(journal: Journal | undefined): void {
+    onFile('write', this.#name, () => {
+      const earlier = statSync(this.#path, { throwIfNoEntry: false });
+      // Renaming would get past a file's being read-only.
+      if (earlier) accessSync(this.#path, constants.W_OK);
+      if (!journal && earlier?.size) this.backup = setAside(this.#path);
+      this.#file = new LineFile(this.#path, earlier?.mode);
+      if (journal) this.#reconcile(journal);
+    });
   }
 
   add(line: string): void {

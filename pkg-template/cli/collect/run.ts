@@ -32,9 +32,9 @@ export async function runCollect(path: string, given: Flags, log: Log): Promise<
     const entries = await list.open(signal);
     const store = flags.redis === undefined ? undefined : await connectRedis(flags.redis, signal);
     await splay(flags, signal);
-    const files = new RunFiles(flags, interruption);
     const { fetch } = new Transport(flags, interruption, flags.maxTime === undefined ? STALL_MS : Infinity);
     const client = createClient({ ...options, fetch, store, signal, onEvent: eventReporter(log) });
+    const files = new RunFiles(flags, interruption);
     const collection = new Collection({ client, request, flags, files, log, writeOut });
     const { tally } = collection;
 

@@ -29,6 +29,7 @@ export function printSummary({ tally, skipped, results, reachedEnd }: RunReport,
   const time = duration(performance.now() - tally.startedAt);
   say(`${reachedEnd ? 'finished in' : 'stopped after'} ${time}: ${parts.filter(Boolean).join(', ')}`);
 
+  if (reachedEnd && tally.results + tally.failed + skipped === 0) log.error('the list has no items');
   const elsewhere = doneEarlier - (results.inherited ?? Infinity);
   if (reachedEnd && elsewhere > 0) {
     log.error(
@@ -41,9 +42,7 @@ export function printSummary({ tally, skipped, results, reachedEnd }: RunReport,
 
 function* advice(tally: Tally, reachedEnd: boolean, flags: Flags, results: Results): Generator<string, void> {
   const { repairable, gone, unrepeatable } = tally;
-  const canResume = flags.journal !== undefined || results.inherited !== undefined;
-  const rerun =
-    flags.journal || !canResume ? 'run the same command again' : 'add --journal FILE and run the command again';
+  const rerun = howToRerun(flags, results);
   const others = tally.failed - repairable - gone - unrepeatable;
   if (!reachedEnd) yield `to go on, ${rerun}`;
   else {
@@ -56,8 +55,12 @@ function* advice(tally: Tally, reachedEnd: boolean, flags: Flags, results: Resul
     const next = flags.journal ? 'will not be sent again' : 'would be sent again by another run';
     yield `${count(unrepeatable, 'request')} may have taken effect, and ${next}`;
   }
-  if (!canResume && (!reachedEnd || repairable + others > 0))
-    yield 'that fetches the whole list, unless both runs have --journal';
+}
+
+function howToRerun({ journal }: Flags, { inherited }: Results): string {
+  if (journal !== undefined) return 'run the same command again';
+  // An output that can be read back tells a new journal what is done.
+  return inherited === undefined ? 'run the whole list again' : 'add --journal FILE and run the command again';
 }
 
 /** The hosts with the most failures and wasted attempts come first. */

@@ -56,16 +56,17 @@ LIST is a file, or - for standard input: one URL a line, NDJSON, or CSV with a u
 
 const CLOSING = `
 Environment:
-  FORBEAR_RETRY, FORBEAR_RETRY_MAX_TIME           ceilings for --retry and --retry-max-time
-  http_proxy, https_proxy, all_proxy, no_proxy    as in curl
+  FORBEAR_RETRY and FORBEAR_RETRY_MAX_TIME are ceilings for those flags.
+  http_proxy, https_proxy, all_proxy and no_proxy work as in curl.
 
 Exit codes:
-  URL      curl's (2 usage, 3 bad URL, 6 DNS, 7 connect, 22 HTTP error, 28 timeout, 60 certificate), 75 try later
-  collect  0 every item is ok, 75 some can be repaired by running it again later, 1 some failed, 2 usage
+  URL      curl's (2 usage, 3 bad URL, 6 DNS, 7 connect, 22 HTTP error,
+           28 timeout, 60 certificate), and 75 for "try later"
+  collect  0 all ok, 75 a later run can repair some, 1 some failed, 2 usage
 
 Examples:
-  forbear -fsS --retry 5 --max-time 30 -o data.json https://example.com/data.json
-  forbear collect urls.txt -o results.ndjson --journal run.journal --failed failed.ndjson`;
+  forbear -fsS --retry 5 -m 30 -o data.json https://example.com/data.json
+  forbear collect urls.txt -o results.ndjson --journal run.journal`;
 
 /** Gives `undefined` once it has printed the help or the version. */
 export function parseArguments(args: string[]): Invocation | undefined {
@@ -95,6 +96,10 @@ export function parseArguments(args: string[]): Invocation | undefined {
     (option) => COLLECT_ONLY.includes(option.long ?? '') && option.attributeName() in flags,
   );
   if (misplaced && !isCollect) throw usageError(`${misplaced.long} is only for forbear collect`);
+  const references = [...bodyParts.map(({ value }) => value), ...(flags.header ?? []), flags.writeOut];
+  if ([...references, isCollect && `@${target}`].filter((value) => value === '@-').length > 1) {
+    throw usageError('standard input can be read only once');
+  }
   return { isCollect, target, flags };
 }
 
@@ -123,7 +128,7 @@ function describeCommand(bodyParts: DataFlag[]): Command {
 
   command.optionsGroup('The request:');
   flag('-X, --request <method>', 'use this method', values.methodFrom);
-  command.option('-H, --header <header>', "send 'Name: value'; 'Name:' removes, @FILE reads many", appended);
+  command.option('-H, --header <header>', "send 'Name: value', or remove 'Name:'", appended);
   flag('-d, --data <data>', 'POST form data; @FILE reads it, without line ends', addToBody);
   flag('--data-binary <data>', 'POST data; @FILE reads it as it is', addToBody);
   flag('--json <data>', 'POST JSON; @FILE reads it', addToBody);

@@ -42,7 +42,8 @@ export function fieldsOf(text: string): Record<string, unknown> | undefined {
 }
 
 function jsonEntry(line: number, text: string): Entry {
-  const fields = fieldsOf(text);
+  // Lines cut out of a JSON array keep their commas.
+  const fields = fieldsOf(text.replace(/,$/, ''));
   if (!fields) return { line, problem: 'the line is not valid JSON' };
   const { url, id, method, headers, body } = fields;
   if (typeof url !== 'string') return { line, problem: 'the object has no "url" string' };

@@ -63,6 +63,8 @@ class Download {
   readonly #transport: Transport;
   /** The library drops the body of an error, which curl prints. So that body stays here, unread. */
   #errorResponse: Response | undefined;
+  /** A call that stops while it waits for the host no longer has its last attempt's error. */
+  #errorCode: string | undefined;
 
   constructor(flags: Flags, destination: Destination, interruption: Interruption) {
     this.#flags = flags;
@@ -85,7 +87,7 @@ class Download {
       return { outcome, exitCode: EXIT.ok };
     }
     if (this.#errorResponse) return this.#endWithErrorResponse(this.#errorResponse, outcome);
-    const errorCode = codeOf(error);
+    const errorCode = codeOf(error) ?? this.#errorCode;
     const exitCode = outcome.category === 'challenge' ? EXIT.http : exitCodeOfError(outcome, errorCode);
     return { outcome, errorCode, exitCode };
   }
@@ -110,9 +112,12 @@ class Download {
 
   readonly #fetch = async (url: string, init: RequestInit): Promise<Response> => {
     this.#errorResponse?.body?.cancel().catch(() => {});
-    this.#errorResponse = undefined;
+    this.#errorResponse = this.#errorCode = undefined;
     this.status = null;
-    const response = await this.#transport.fetch(url, init);
+    const response = await this.#transport.fetch(url, init).catch((error: unknown) => {
+      this.#errorCode = codeOf(error);
+      throw error;
+    });
     this.status = response.status;
     if (response.status < 400) return response;
     this.#errorResponse = response;
