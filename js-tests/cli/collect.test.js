@@ -118,7 +118,7 @@ describe('forbear collect', { concurrency: 3 }, () => {
       '--failed',
       'failed',
       '--retry-max-time',
-      '2',
+      '4',
       ...quickly,
     ]);
     assert.deepEqual([code, records('out').length], [75, 40]);

@@ -25,6 +25,12 @@ describe('forbear URL', { concurrency: 3 }, () => {
     assert.doesNotMatch(stderr, /secret|busy/);
   });
 
+  test('--retry-delay stays fixed through a long outage', async (t) => {
+    const { url, requests } = await serve(t, play(503));
+    await forbear([...quickly, '--retry', '80', '--retry-max-time', '12', url]);
+    assert.equal(requests.length, 81);
+  });
+
   test('-s says nothing, and -sS only the error', async (t) => {
     const { url } = await serve(t, play(503));
     assert.equal((await forbear(['-fs', ...quickly, url])).stderr, '');

@@ -74,7 +74,9 @@ class Download {
   }
 
   async run(url: URL, request: RequestTemplate, options: ClientOptions): Promise<Ending> {
-    const client = createClient({ ...options, fetch: this.#fetch, signal: this.#interruption.signal });
+    // A lone call has no traffic to pace, and its waits are the ones that the flags name.
+    const perHost = { ...options.perHost, adaptive: false };
+    const client = createClient({ ...options, perHost, fetch: this.#fetch, signal: this.#interruption.signal });
     const { ok, error, outcome } = await client.request(url, {
       ...request,
       read: this.#save,
