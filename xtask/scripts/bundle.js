@@ -7,6 +7,18 @@ import { root } from './shell.js';
 
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
+/**
+ * wasm-bindgen lists the platform module once for each import, and users' bundlers would warn of the repeated key.
+ * @type {import('esbuild').Plugin}
+ */
+const withoutRepeatedKeys = {
+  name: 'without-repeated-keys',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /bindings[\\/]forbear\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace(/( *"#platform": \w+,\n)+/, '$1'),
+    })),
+};
+
 /** @type {import('esbuild').BuildOptions} */
 const common = {
   absWorkingDir: root,
@@ -15,8 +27,7 @@ const common = {
   platform: 'neutral',
   target: 'es2022',
   logLevel: 'warning',
-  // wasm-bindgen lists the platform module once for each import.
-  logOverride: { 'duplicate-object-key': 'silent' },
+  plugins: [withoutRepeatedKeys],
   external: ['forbear', 'node:*', 'cloudflare:*', ...Object.keys(manifest.dependencies ?? {})],
   define: { PACKAGE_VERSION: JSON.stringify(manifest.version) },
 };
