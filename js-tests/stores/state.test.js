@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createClient } from 'forbear';
 import { redisStore } from 'forbear/redis';
 import { scripted } from 'forbear/testing';
@@ -87,9 +88,24 @@ test('stored state', { skip: redisServer.skip }, async (t) => {
     for (const value of await redis.mget(hashed, plain)) assert.match(value, /^forbear [\d -]+$/);
   });
 
-  await t.test('that cannot be reached leaves a short budget enough for its call', async (t) => {
+  async function frozenClient(t, options) {
     server.freeze();
     t.after(server.thaw);
-    assert.deepEqual(await call([200], { budgetMs: 500 }), { reason: 'ok', sent: 1, faults: ['unavailable'] });
+    const faults = [];
+    const onEvent = (event) => event.type === 'store-error' && faults.push(event.cause.name);
+    return { faults, client: createClient({ fetch: scripted([200]), store: redisStore(redis), onEvent, ...options }) };
+  }
+
+  await t.test('that cannot be reached fails no call, however little each can wait', async (t) => {
+    const { client } = await frozenClient(t);
+    const retries = [{}, { budgetMs: 480 }];
+    const results = await Promise.all(retries.map((retry) => client.request(HOST, { retry })));
+    for (const { outcome } of results) assert.equal(outcome.reason, 'ok');
+  });
+
+  await t.test('that cannot be reached is not asked again after each slow hook', async (t) => {
+    const { client, faults } = await frozenClient(t, { beforeAttempt: () => sleep(60) });
+    for (let calls = 0; calls < 3; calls++) assert.ok((await client.request(HOST)).ok);
+    assert.deepEqual(faults, ['TimeoutError']);
   });
 });

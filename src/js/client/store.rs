@@ -37,7 +37,8 @@ impl Passage {
     }
 
     pub(super) async fn refresh_after(&self, call: &mut Call, turn_at: f64) -> Step {
-        if call.now - turn_at > STALE_TURN_MS && peek(&self.options, Key::Store).is_truthy() {
+        let Some(host) = &self.host else { return Ok(()) };
+        if call.now - turn_at > STALE_TURN_MS && host.with(|host| host.is_sharing(call.now)) {
             self.exchange(call).await?;
         }
         Ok(())
