@@ -4,10 +4,12 @@ import { fileURLToPath } from 'node:url';
 import { durableObjectStore } from 'forbear/cloudflare';
 import { temporaryFolder } from '../support/programs.js';
 import { startWorkerd, workerFrom } from '../support/runtimes.js';
+import { play, serve } from '../support/server.js';
 import { allPassed } from './suite.js';
 import { until } from './until.js';
 
-const worker = await workerFrom(fileURLToPath(new URL('fixtures/store-worker.js', import.meta.url)));
+const load = (name) => workerFrom(fileURLToPath(new URL(`fixtures/${name}`, import.meta.url)));
+const worker = await load('store-worker.js');
 const write = (expected, value, ttlMs = 60_000) => ({ expected, value, ttlMs });
 
 async function start(t, { useSQLite = true, ...options } = {}) {
@@ -66,6 +68,20 @@ describe('durableObjectStore', { concurrency: true }, () => {
       assert.equal((await ask('damaged', { method: 'POST', body })).status, 400);
     }
     assert.equal((await store.exchange('damaged')).value, 'state');
+  });
+
+  test('a client at module scope serves many requests, though some end in the middle of a call', async (t) => {
+    const origin = await serve(t, play(200));
+    const durableObjects = { HOSTS: 'HostCoordinator' };
+    const { url } = await startWorkerd(t, { ...(await load('handler-worker.js')), durableObjects });
+    const ask = async (abandon) =>
+      (await fetch(url, { method: 'POST', body: JSON.stringify({ url: origin.url, abandon }) })).json();
+    assert.equal(await ask(true), 'abandoned');
+    const plans = Array.from({ length: 30 }, (_, index) => index % 10 === 5);
+    assert.deepEqual(
+      await Promise.all(plans.map(ask)),
+      plans.map((abandon) => (abandon ? 'abandoned' : 'ok')),
+    );
   });
 
   test('a missing binding is refused at once, and the wrong one at its first use', async () => {
