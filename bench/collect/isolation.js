@@ -15,6 +15,7 @@ const LATENCY_MS = 30;
 const LISTS = [
   ['interleaved generator', 400],
   ['interleaved generator', 1500],
+  ['interleaved generator', 1500, 50_000],
   ['array sorted by host', 1500],
 ];
 
@@ -28,17 +29,17 @@ const ORDERS = {
 };
 
 /**
- * @param {{ order: string, each: number, healthy: string[], troubled?: string, giveUpMs?: number }} run
+ * @param {{ order: string, each: number, maxPending?: number, healthy: string[], troubled?: string, giveUpMs?: number }} run
  * @returns {Promise<number | null>} milliseconds until the healthy hosts' last record, or null if it gave up
  */
-export async function timeHealthy({ order, each, healthy, troubled, giveUpMs }) {
+export async function timeHealthy({ order, each, maxPending, healthy, troubled, giveUpMs }) {
   await createClient().request(healthy[0]);
   const items = ORDERS[order](troubled ? [troubled, ...healthy] : healthy, each);
   const signal = giveUpMs ? AbortSignal.timeout(giveUpMs) : undefined;
   let left = healthy.length * each;
   const start = performance.now();
   try {
-    for await (const { ok } of createClient().collect(items, { signal })) {
+    for await (const { ok } of createClient().collect(items, { signal, maxPending })) {
       if (ok && --left === 0) return performance.now() - start;
     }
   } catch (error) {
@@ -55,10 +56,11 @@ export async function isolationTable() {
   const [down, hanging, ...healthy] = servers.map(({ url }) => url);
   const rows = [];
   try {
-    for (const [order, each] of LISTS) {
-      const time = (more) => isolated(import.meta.url, 'timeHealthy', { order, each, healthy, ...more });
+    for (const [order, each, maxPending] of LISTS) {
+      const time = (more) => isolated(import.meta.url, 'timeHealthy', { order, each, maxPending, healthy, ...more });
       const alone = await time();
-      const row = [`${order}, ${number(each)} items a host`, `${number(alone / 1000, 2)} s`];
+      const note = maxPending ? `, \`maxPending: ${maxPending}\`` : '';
+      const row = [`${order}, ${number(each)} items a host${note}`, `${number(alone / 1000, 2)} s`];
       for (const troubled of [down, hanging]) {
         const ratio = ((await time({ troubled, giveUpMs: Math.ceil(GIVE_UP * alone) })) ?? Infinity) / alone;
         const figure = ratio > GIVE_UP ? `over ${GIVE_UP}` : number(ratio, 2);

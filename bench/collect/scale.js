@@ -6,13 +6,15 @@ import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { createClient } from 'forbear';
 import { fileJournal } from 'forbear/node';
-import { isolated } from '../support/isolated.js';
+import { isolated, isolatedWith } from '../support/isolated.js';
 import { linearTarget, megabytes, number, table, target } from '../support/report.js';
 import { stubs } from '../support/stubs.js';
 
 const ORIGIN = 'http://127.0.0.1';
 const MILLION = 1_000_000;
 const MOST_RESIDENT = 150e6;
+/** Node 20's default. Node 24 sizes its young generation by the machine's memory. */
+const SMALL_YOUNG_HEAP = '--max-semi-space-size=16';
 const MOST_OPEN_SECONDS = 5;
 /** Ten times the waiters would cost a third more at O(log n), and ten times as much at O(n). */
 const MOST_ADMISSION_GROWTH = 2;
@@ -77,14 +79,19 @@ export async function admit(waiters) {
 async function listRows() {
   const few = await isolated(import.meta.url, 'collectMany', MILLION / 10);
   const many = await isolated(import.meta.url, 'collectMany', MILLION);
-  const row = (count, { seconds, resident }, verdict) => [
-    `${number(count)} items from a generator`,
+  const capped = await isolatedWith([SMALL_YOUNG_HEAP], import.meta.url, 'collectMany', MILLION / 10);
+  const row = (count, { seconds, resident }, verdict, note = 'from a generator') => [
+    `${number(count)} items ${note}`,
     `${number(seconds, 1)} s`,
     verdict,
     megabytes(resident),
     target(`< ${megabytes(MOST_RESIDENT)}`, resident < MOST_RESIDENT),
   ];
-  return [row(MILLION / 10, few, ''), row(MILLION, many, linearTarget(many.seconds / few.seconds))];
+  return [
+    row(MILLION / 10, few, ''),
+    row(MILLION, many, linearTarget(many.seconds / few.seconds)),
+    row(MILLION / 10, capped, '', `with \`${SMALL_YOUNG_HEAP}\``),
+  ];
 }
 
 /** @returns {Promise<string[]>} */

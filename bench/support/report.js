@@ -1,7 +1,7 @@
 // Figures as Markdown, and their place in docs/benchmarks.md.
 
 import { readFileSync, writeFileSync } from 'node:fs';
-import { availableParallelism, cpus, machine, totalmem, type } from 'node:os';
+import { availableParallelism, cpus, loadavg, machine, totalmem, type } from 'node:os';
 import { markdownTable } from 'markdown-table';
 
 const PAGE = new URL('../../docs/benchmarks.md', import.meta.url);
@@ -44,7 +44,7 @@ export function conditions(packages = []) {
     return `${name} ${JSON.parse(readFileSync(manifest, 'utf8')).version}`;
   });
   const hardware = `${availableParallelism()} cores of ${cpus()[0].model.trim()}, ${number(totalmem() / 2 ** 30)} GiB`;
-  return `_${hardware}, ${type()} ${machine()}. Node ${process.versions.node}, ${versions.join(', ')}._`;
+  return `_${hardware}, ${type()} ${machine()}, load average ${number(loadavg()[0], 1)}. Node ${process.versions.node}, ${versions.join(', ')}._`;
 }
 
 /**

@@ -22,8 +22,8 @@ libfuzzer_sys::fuzz_target!(|lines: &str| {
     if let Ok(seconds @ ..1_000_000_000) = value.parse::<u32>() {
         assert_eq!(wait, Some(f64::from(seconds) * 1000.0));
     }
-    if value.len() + 4 <= MAX_VALUE_LEN {
-        let repeated = parse_retry_after(&format!("7s, {value}"), NOW);
+    if value.len() + 3 <= MAX_VALUE_LEN {
+        let repeated = parse_retry_after(&format!("7, {value}"), NOW);
         assert!(repeated >= wait && repeated >= Some(7000.0), "a second header shortened {wait:?} to {repeated:?}");
     }
 });
