@@ -43,14 +43,6 @@ const UNPACED_GROWTH: f64 = 64.0;
 /// A cycle longer than this holds more idle time than evidence.
 const LONGEST_CYCLE_MS: f64 = 3.0 * LONGEST_INTERVAL_MS;
 
-/// The likeliest cause of a setback.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    Limit,
-    Noise,
-    Pages,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pace {
     /// When this cycle began; `NEVER` if nothing is being measured.
@@ -140,21 +132,19 @@ impl Pace {
     }
 
     /// Ends the cycle with the `success` that ended a setback of `setback_ms`.
-    pub fn measure(&mut self, success: &Report, setback_ms: f64, cause: Cause) {
+    pub fn measure(&mut self, success: &Report, setback_ms: f64, is_noisy: bool) {
         let (successes, length_ms) = (self.successes + 1.0, (success.sent_at - self.began_at).max(1.0));
-        let is_short = successes < FEW_SUCCESSES;
         let mut measured = successes * 1000.0 / length_ms;
-        if is_short && self.has_measured() {
+        if successes < FEW_SUCCESSES && self.has_measured() {
             // A short cycle may have lived on what the last one left over.
             let last_ms = (self.began_at - self.last_began_at).max(1.0);
             measured = measured.min((successes * 1000.0 + self.measured * last_ms) / (length_ms + last_ms));
         }
         let retreat = SEARCH_RATE.min(self.rate() / RETREAT);
-        let (floor, measured_before) = match cause {
-            Cause::Pages if is_short => (SEARCH_RATE, 0.0),
-            Cause::Noise if self.has_measured() && self.rate() > OUTRUN * measured => (NOISY_FLOOR * measured, 0.0),
-            Cause::Noise => (retreat.max((NOISY_FLOOR * measured).min(NOISY_CUT * self.start())), self.measured),
-            Cause::Pages | Cause::Limit => (retreat, self.measured),
+        let (floor, measured_before) = match is_noisy {
+            true if self.has_measured() && self.rate() > OUTRUN * measured => (NOISY_FLOOR * measured, 0.0),
+            true => (retreat.max((NOISY_FLOOR * measured).min(NOISY_CUT * self.start())), self.measured),
+            false => (retreat, self.measured),
         };
         let span = SPAN_PER_REJECTION * self.rejections + SPAN_PER_LOST_TURN * setback_ms * measured / 1000.0;
         *self = Self {
@@ -168,6 +158,13 @@ impl Pace {
             floor,
             span: span.min(SEARCH_SPAN + SPAN_PER_SUCCESS * successes).min(LONGEST_SPAN),
         };
+    }
+
+    /// Searches afresh if the last cycle was short, because broken pages and not a limit cut it off.
+    pub fn distrust(&mut self) {
+        if self.has_measured() && self.measured * (self.began_at - self.last_began_at) < 1000.0 * FEW_SUCCESSES {
+            (self.measured_before, self.floor) = (0.0, SEARCH_RATE);
+        }
     }
 
     fn start(&self) -> f64 {

@@ -4,7 +4,7 @@ use super::NEVER;
 use super::blame::Blame;
 use super::codec::{Field, Fields};
 use super::noise::Noise;
-use super::pace::{Cause, LONGEST_INTERVAL_MS, Pace};
+use super::pace::{LONGEST_INTERVAL_MS, Pace};
 use super::quota::Quota;
 use super::report::{Report, Signal};
 use super::setback::Setback;
@@ -92,6 +92,9 @@ impl State {
             Signal::Broken if self.setback.is_on() => self.note_failure(report),
             Signal::Broken | Signal::Nothing => {}
         }
+        if self.blame.has_broken_pages() {
+            self.pace.distrust();
+        }
         if self.quota.spent_until(report.at) > before.quota.spent_until(report.at).max(report.at) + FRESH_MS {
             self.void_turns(report.at);
         }
@@ -127,12 +130,7 @@ impl State {
 
     fn end_setback(&mut self, success: &Report) {
         self.noise.end_cycle(self.setback.rounds());
-        let cause = match self.blame.has_broken_pages() {
-            true => Cause::Pages,
-            false if self.noise.is_loud() => Cause::Noise,
-            false => Cause::Limit,
-        };
-        self.pace.measure(success, success.sent_at - self.setback.noticed_at(), cause);
+        self.pace.measure(success, success.sent_at - self.setback.noticed_at(), self.noise.is_loud());
         self.setback = Setback::NONE;
         self.void_turns(success.at);
     }

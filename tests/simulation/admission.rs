@@ -1,0 +1,163 @@
+//! The host's interface, call by call.
+
+use forbear::host::{Caller, Host, Limits, Patience, Ticket, Turn};
+use forbear::retry::{Assessment, Category, Verdict};
+
+const FOREVER: Patience = Patience::Until(f64::INFINITY);
+
+struct Waiter(Caller, Ticket);
+
+impl Waiter {
+    fn join(host: &mut Host, task: u32, patience: Patience, now: f64) -> Option<Self> {
+        let caller = Caller { task, patience, attempts: 0, since: now };
+        Some(Self(caller, host.join(caller, now)?))
+    }
+
+    fn ask(host: &mut Host, task: u32, patience: Patience, now: f64) -> (Self, Turn) {
+        let mut waiter = Self::join(host, task, patience, now).unwrap();
+        let turn = waiter.poll(host, now);
+        (waiter, turn)
+    }
+
+    fn poll(&mut self, host: &mut Host, now: f64) -> Turn {
+        host.poll(&mut self.1, self.0, now, 0.0)
+    }
+
+    /// Follows its own timers and nothing else, and gives the time of its turn.
+    fn wait_alone(&mut self, host: &mut Host, mut now: f64) -> f64 {
+        while let Turn::Wait { until } = self.poll(host, now) {
+            now = until;
+        }
+        now
+    }
+}
+
+fn host(concurrency: u32, max_queue: u32) -> Host {
+    Host::new(Limits { concurrency, max_queue, ..Limits::default() }, false)
+}
+
+fn wakeups(host: &mut Host) -> Vec<u32> {
+    std::iter::from_fn(|| host.next_wakeup()).collect()
+}
+
+fn hint(ms: f64) -> Assessment {
+    Assessment {
+        status: Some(429),
+        hint_ms: Some(ms),
+        ..Assessment::failure(Verdict::Temporary, Category::RateLimited)
+    }
+}
+
+#[test]
+fn a_free_slot_wakes_only_the_oldest_waiter_that_is_left() {
+    let host = &mut host(1, 10);
+    let [holder, cancelled, _, _] = [0, 1, 2, 3].map(|task| Waiter::ask(host, task, FOREVER, 0.0).0);
+    host.leave(cancelled.1, 1.0);
+    assert_eq!(wakeups(host), [0; 0]);
+    host.leave(holder.1, 2.0);
+    assert_eq!(wakeups(host), [2]);
+}
+
+#[test]
+fn a_full_queue_refuses_only_calls_that_would_wait() {
+    let host = &mut host(1, 0);
+    assert_eq!(Waiter::ask(host, 0, FOREVER, 0.0).1, Turn::Go);
+    assert!(Waiter::join(host, 1, FOREVER, 0.0).is_none());
+    assert!(Waiter::join(host, 2, Patience::NotStarted { budget_ms: 1.0 }, 0.0).is_some());
+}
+
+#[test]
+fn a_long_pause_turns_away_those_who_cannot_wait_for_it_at_once() {
+    let host = &mut host(1, 10);
+    let patiences = [FOREVER, FOREVER, Patience::Until(5000.0), Patience::NotStarted { budget_ms: 5000.0 }];
+    let [holder, _, mut call, mut item] = [0, 1, 2, 3].map(|it| Waiter::ask(host, it, patiences[it as usize], 0.0).0);
+    host.report(holder.1, &hint(9000.0), 10.0, 0.0);
+    assert_eq!(wakeups(host), [2, 3]);
+    assert_eq!([call.poll(host, 10.0), item.poll(host, 10.0)], [Turn::TooLate { eligible_at: 9010.0 }; 2]);
+    assert!(host.must_remember(9009.0) && !host.must_remember(9010.0));
+}
+
+#[test]
+fn a_pause_is_never_shortened_and_ends_with_a_staggered_release() {
+    let host = &mut Host::new(Limits { adaptive: false, ..Limits::default() }, false);
+    let (holder, _) = Waiter::ask(host, 0, FOREVER, 0.0);
+    host.leave(holder.1, 0.0);
+    host.report(holder.1, &hint(1000.0), 0.0, 0.5);
+    host.report(holder.1, &hint(10.0), 0.0, 0.0);
+    let turns = [1, 2, 3].map(|task| Waiter::ask(host, task, FOREVER, 0.0).0).map(|mut it| it.wait_alone(host, 1010.0));
+    assert_eq!(turns, [1010.0, 1020.0, 1030.0]);
+}
+
+#[test]
+fn a_place_too_far_back_under_a_configured_rate_is_too_late() {
+    let host = &mut Host::new(Limits { requests_per_second: 1.0, ..Limits::default() }, false);
+    let turns = [0, 1, 2, 3].map(|task| Waiter::ask(host, task, Patience::Until(2500.0), 0.0).1);
+    assert!(matches!(turns, [Turn::Go, Turn::Wait { .. }, Turn::Wait { .. }, Turn::TooLate { eligible_at: 3000.0 }]));
+}
+
+#[test]
+fn raising_a_limit_wakes_the_next_waiter() {
+    let host = &mut host(1, 10);
+    let [_, mut waiter] = [0, 1].map(|task| Waiter::ask(host, task, FOREVER, 0.0).0);
+    host.set_limits(Limits::default(), 1.0);
+    assert_eq!((wakeups(host), waiter.poll(host, 1.0)), (vec![1], Turn::Go));
+}
+
+#[test]
+fn the_last_of_a_thousand_waiters_recovers_when_all_the_others_have_died() {
+    let host = &mut host(2, 10_000);
+    let mut waiters: Vec<_> = (0..1000).map(|task| Waiter::ask(host, task, FOREVER, 0.0).0).collect();
+    assert!(waiters[999].wait_alone(host, 0.0) < 3000.0);
+    assert_eq!((host.stats(3000.0).in_flight, host.stats(3000.0).queued), (1, 0));
+    // One that was only taken for dead gets its place back, ahead of a newcomer.
+    let mut newcomer = Waiter::join(host, 1000, FOREVER, 3000.0).unwrap();
+    assert_eq!(waiters[5].poll(host, 3000.0), Turn::Go);
+    assert!(matches!(newcomer.poll(host, 3000.0), Turn::Wait { .. }));
+}
+
+#[test]
+fn a_dead_holder_cannot_fill_a_host_without_a_queue_for_good() {
+    let host = &mut host(1, 0);
+    Waiter::ask(host, 0, FOREVER, 0.0);
+    assert!(Waiter::join(host, 1, FOREVER, 5000.0).is_none());
+    assert!(Waiter::join(host, 1, FOREVER, 6000.0).is_some());
+}
+
+#[test]
+fn a_jump_of_the_clock_evicts_nobody() {
+    let host = &mut host(1, 10);
+    let [holder, mut first, mut second] = [0, 1, 2].map(|task| Waiter::ask(host, task, FOREVER, 0.0).0);
+    assert!(matches!(second.poll(host, 1e6), Turn::Wait { .. }));
+    // The event loop is still blocked when more calls are made.
+    assert!([2e6, 3e6].iter().all(|now| matches!(Waiter::ask(host, 3, FOREVER, *now).1, Turn::Wait { .. })));
+    host.renew(holder.1, 3e6);
+    assert!([&mut first, &mut second].into_iter().all(|it| matches!(it.poll(host, 3e6), Turn::Wait { .. })));
+    host.leave(holder.1, 3e6);
+    assert_eq!(wakeups(host), [1]);
+}
+
+#[test]
+fn a_stale_ticket_touches_nobody_else() {
+    let host = &mut host(1, 10);
+    let (old, _) = Waiter::ask(host, 0, FOREVER, 0.0);
+    host.leave(old.1, 0.0);
+    Waiter::ask(host, 0, FOREVER, 0.0);
+    host.leave(old.1, 0.0);
+    assert_eq!(host.stats(0.0).in_flight, 1);
+}
+
+#[test]
+fn errors_of_our_own_say_nothing_about_the_host() {
+    let host = &mut host(1, 10);
+    for task in 0..100 {
+        let (call, turn) = Waiter::ask(host, task, FOREVER, 0.0);
+        assert_eq!(turn, Turn::Go);
+        host.report(call.1, &Assessment::failure(Verdict::Permanent, Category::Tls), 0.0, 0.0);
+        host.leave(call.1, 0.0);
+    }
+}
+
+#[test]
+fn an_idle_host_is_small() {
+    assert!(size_of::<Host>() < 640, "{}", size_of::<Host>());
+}

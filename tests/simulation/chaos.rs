@@ -1,0 +1,109 @@
+//! Random worlds: faulty and lying servers, aborts, calls that vanish, frozen processes and failing stores.
+//!
+//! Every run asserts, in the model itself, that each call ends exactly once and within its attempts, that no request
+//! starts inside a known pause or beyond the concurrency, and that no slot or place is left behind.
+
+use crate::model::{Announce, Chaos, Fault, Limiter, Load, Scenario, Server, StoreSetup, StoreTrouble};
+use fastrand::Rng;
+use forbear::host::Limits;
+use std::ops::Range;
+
+const LIES: [&str; 6] = [
+    "x-ratelimit-remaining:0",
+    "x-ratelimit-remaining:0\nx-ratelimit-reset:4000",
+    "x-ratelimit-remaining:1\nx-ratelimit-reset:4000",
+    "x-ratelimit-remaining:99999999999999999999999999\nx-ratelimit-limit:1\nx-ratelimit-reset:0",
+    "ratelimit:limit=0, remaining=3, reset=60",
+    "retry-after:1",
+];
+/// Timers are late, and the event loop stalls.
+const LATENESS_MS: f64 = 100.0;
+
+fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())].clone()
+}
+
+fn spell(rng: &mut Rng) -> Range<f64> {
+    let start = 10_000.0 * rng.f64().powi(2);
+    start..start + 100_000.0 * rng.f64().powi(3)
+}
+
+fn limiter(rng: &mut Rng) -> Limiter {
+    let (limit, ms) = (pick(rng, &[1.0, 5.0, 50.0, 500.0]), pick(rng, &[1000.0, 10_000.0]));
+    let bucket = Limiter::Bucket { rate: limit, burst: pick(rng, &[0.0, 10.0]) };
+    pick(rng, &[Limiter::None, bucket, Limiter::Window { limit, ms }, Limiter::Sliding { limit, ms }])
+}
+
+fn server(rng: &mut Rng) -> Server {
+    use Announce::*;
+    let lie = Always(pick(rng, &LIES));
+    let announce = pick(rng, &[Nothing, Nothing, RetryAfter, Draft8, Epoch, Exact, NoReset, lie]);
+    let mut server = Server::limited(limiter(rng), pick(rng, &[429, 503]), announce);
+    for _ in 0..rng.u32(..4) {
+        let status = pick(rng, &[0, 404, 429, 500, 503]);
+        server = server.with(match rng.u32(..7) {
+            0 => Fault::Random { share: rng.f64().powi(2), status },
+            1 => Fault::Down { during: spell(rng), status },
+            2 => Fault::Maintenance(spell(rng)),
+            3 => Fault::Hang(spell(rng)),
+            4 => Fault::BrokenPages { jobs: 20..rng.usize(21..100), status },
+            5 => Fault::FirstTries { tries: rng.u32(1..3), status },
+            _ => Fault::Change(spell(rng).end, limiter(rng)),
+        });
+    }
+    server.latency(pick(rng, &[1.0, 5.0, 200.0, 3000.0]))
+}
+
+fn scenario(seed: u64) -> Scenario {
+    let rng = &mut Rng::with_seed(seed);
+    let mut scenario = Scenario::new(server(rng), 200)
+        .load(pick(rng, &[Load::Pool(1), Load::Pool(20), Load::Pool(200), Load::Arrivals(50.0), Load::Collect]))
+        .budget(pick(rng, &[300.0, 12_000.0, 60_000.0, f64::INFINITY]))
+        .attempts(pick(rng, &[1, 4, 4, 10]));
+    scenario.limits = Limits {
+        concurrency: pick(rng, &[1, 2, 8, 8, 100]),
+        requests_per_second: pick(rng, &[0.5, 40.0, f64::INFINITY, f64::INFINITY]),
+        max_queue: pick(rng, &[0, 10, 10_000, 10_000]),
+        adaptive: rng.f64() < 0.9,
+    };
+    let mut chance = || pick(rng, &[0.0, 0.0, 0.02, 0.3]);
+    scenario.chaos = Chaos { abort: chance(), vanish: chance(), freeze: chance() / 4.0 };
+    if rng.f64() < 0.3 {
+        let troubles = [StoreTrouble::Killed(spell(rng)), StoreTrouble::Frozen(spell(rng))];
+        let store = StoreSetup::at_distance(pick(rng, &[1.0, 30.0, 300.0])).with(pick(rng, &troubles));
+        scenario = scenario.fleet(rng.usize(1..5), store.with(StoreTrouble::Overwritten(spell(rng).end, "?")));
+    }
+    Scenario { seed, ..scenario }
+}
+
+/// Shows the world in which an assertion failed.
+struct Culprit<'a>(&'a Scenario);
+
+impl Drop for Culprit<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("{:?}", self.0);
+        }
+    }
+}
+
+/// Set CHAOS_OPERATIONS for a longer run.
+#[test]
+fn every_operation_ends_once_and_within_its_limits() {
+    let operations = std::env::var("CHAOS_OPERATIONS").map_or(60_000, |count| count.parse().unwrap());
+    for scenario in (0..operations / 200).map(scenario) {
+        let _culprit = Culprit(&scenario);
+        let run = scenario.run();
+        assert_eq!(run.endings.len(), scenario.jobs);
+        assert!(!run.store_faults.contains(&forbear::host::StoreFault::NewerVersion));
+        if scenario.chaos.freeze == 0.0 {
+            // The budget of a collection's item starts with its first attempt.
+            let mut started =
+                run.outcomes().filter(|(_, it)| it.attempts > 0 || !matches!(scenario.load, Load::Collect));
+            assert!(started.all(|(_, outcome)| outcome.elapsed_ms <= scenario.policy.budget_ms + LATENESS_MS));
+        }
+        if scenario.store.is_none() {
+            assert!(run.most_in_a_second() as f64 <= scenario.limits.requests_per_second.ceil() + 1.0);
+        }
+    }
+}

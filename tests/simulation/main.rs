@@ -1,0 +1,14 @@
+//! The host model in a simulated world. docs/simulation.md has the figures, and the commands that print them.
+
+// A test that panics has failed, which is its job.
+#![allow(clippy::unwrap_used, clippy::expect_used)]
+
+mod admission;
+mod chaos;
+mod fleet;
+mod model;
+mod small_clients;
+mod stored;
+mod sweep;
+mod table;
+mod targets;
