@@ -8,7 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue } from 'bullmq';
 import { root, runProgram } from '../support/programs.js';
 import { redisServer, startRedis } from '../support/redis.js';
-import { projectFrom, startWorkerd, workerFrom } from '../support/runtimes.js';
+import { modules, offline, projectFrom, startWorkerd, workerFrom } from '../support/runtimes.js';
 import { serve } from '../support/server.js';
 import { connect } from './redis-clients.js';
 import { until } from './until.js';
@@ -61,6 +61,18 @@ describe('the examples for queues', { concurrency: true }, () => {
     const lines = (await Promise.all(outputs)).flat().join('').trim().split('\n');
     assert.deepEqual(lines.map((line) => JSON.parse(line).value.path).sort(), PATHS.slice(0, -1));
     for (const [code] of await Promise.all(exits)) assert.equal(code, 0);
+  });
+
+  test("wrangler accepts the Queues consumer's configuration", async (t) => {
+    const cwd = projectFrom(t, join(root, 'examples', 'worker'));
+    const args = [join(modules, 'wrangler', 'bin', 'wrangler.js'), 'deploy', '--dry-run', '-c', 'queue.wrangler.json'];
+    // A home of its own keeps wrangler from the user's account and settings.
+    const built = await runProgram(process.execPath, args, {
+      cwd,
+      env: { ...offline, HOME: cwd, XDG_CONFIG_HOME: cwd },
+    });
+    assert.deepEqual([built.code, built.stderr], [0, ''], built.stdout);
+    assert.match(built.stdout, /HostCoordinator/);
   });
 
   test('the Queues consumer retries messages when a pause ends', async (t) => {

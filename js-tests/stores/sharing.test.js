@@ -21,13 +21,22 @@ const fleets = {
   'Deno KV': async (t) => ({ members: await startDenoFleet(t, SIZE) }),
 };
 
+/** A fleet promises nothing while its store is silent, so a run in which the machine stalled that long is repeated. */
+async function undisturbed(run, triesLeft = 2) {
+  const result = await run();
+  const stalled = merged(result.logs, 'storeErrors').some(({ cause }) => cause?.name === 'TimeoutError');
+  return stalled && triesLeft > 0 ? undisturbed(run, triesLeft - 1) : result;
+}
+
 for (const [name, start] of Object.entries(fleets)) {
   test(`a fleet on ${name}`, { skip: name === 'Redis' && redisServer.skip }, async (t) => {
     const { members, redisUrl } = await start(t);
 
     await t.test('keeps to one ceiling', async (t) => {
-      const { url } = await serve(t, (_request, response) => response.end());
-      const logs = await runFleet(members, { url, redisUrl, jobs: 30, options: { perHost: PACED } }).finished;
+      const { logs } = await undisturbed(async () => {
+        const { url } = await serve(t, (_request, response) => response.end());
+        return { logs: await runFleet(members, { url, redisUrl, jobs: 30, options: { perHost: PACED } }).finished };
+      });
       assert.equal(merged(logs, 'calls').filter((call) => call.reason === 'ok').length, SIZE * 30);
       assertCeiling(logs, 44);
     });
@@ -35,12 +44,15 @@ for (const [name, start] of Object.entries(fleets)) {
     const waiting = { 'for their turn': PACED, 'for a slot': { concurrency: 1 } };
     for (const [what, perHost] of Object.entries(waiting)) {
       await t.test(`stops for one member's pause, with calls waiting ${what}`, async (t) => {
-        const { url, requests, pause } = await serveOnePause(t, 20, 2);
-        const run = runFleet(members, { url, redisUrl, options: { perHost, attempts: 1 } });
-        await until(() => Date.now() > pause.endsAt);
-        const sent = requests.length;
-        await until(() => requests.length > sent + SIZE);
-        assertPauseHeld(await run.stop(), pause);
+        const { logs, pause } = await undisturbed(async () => {
+          const { url, requests, pause } = await serveOnePause(t, 20, 2);
+          const run = runFleet(members, { url, redisUrl, options: { perHost, attempts: 1 } });
+          await until(() => Date.now() > pause.endsAt);
+          const sent = requests.length;
+          await until(() => requests.length > sent + SIZE);
+          return { logs: await run.stop(), pause };
+        });
+        assertPauseHeld(logs, pause);
       });
     }
   });
