@@ -61,7 +61,8 @@ impl Host {
                 return Turn::Sync;
             }
             None if self.cannot_wait_for_asker(caller.patience, now) => {
-                self.queue.expect(ticket.place, now + STORE_TIMEOUT_MS);
+                // It takes up its rank again at its next poll, and holds up nobody meanwhile.
+                self.queue.remove(ticket.place);
                 return Turn::Sync;
             }
             _ => match self.too_late(caller.patience, ahead, now) {

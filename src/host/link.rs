@@ -26,8 +26,10 @@ const MOST_PENDING: usize = 512;
 const OLDEST_PENDING_MS: f64 = 60_000.0;
 /// A store that refuses so many writes in a row, though it holds what they expect, is broken.
 const MOST_REFUSALS: u32 = 3;
-/// After each collision in a row a process stands back up to twice as long, and at most this many round trips.
+/// After each collision in a row a process stands back up to twice as long, and at most this many round trips
+/// and this long, or an unlucky one would starve.
 const WIDEST_YIELD: f64 = 128.0;
+const LONGEST_YIELD_MS: f64 = 2000.0;
 
 /// One round trip to the store.
 #[derive(Debug)]
@@ -212,7 +214,8 @@ impl Link {
             Some(expected) if *expected == reply.value => self.refusals += 1,
             Some(_) if exchange.was_fresh && exchange.booking.is_some() => {
                 self.yield_trips = (2.0 * self.yield_trips).min(WIDEST_YIELD);
-                self.yields_until = now + exchange.random * self.yield_trips * 2.0 * self.round_trip_ms.max(1.0);
+                self.yields_until =
+                    now + exchange.random * LONGEST_YIELD_MS.min(self.yield_trips * 2.0 * self.round_trip_ms.max(1.0));
             }
             _ => {}
         }

@@ -117,7 +117,8 @@ impl Host {
         }
         if self.limits.adaptive {
             let report = Report {
-                clean_run: self.clean_run,
+                // A burst allowance ends in a rejection, never in a reset or a timeout.
+                clean_run: if assessment.status.is_some() { self.clean_run } else { 0 },
                 signal: self.weigh(ticket, assessment),
                 sent_at: ticket.since,
                 at: now,

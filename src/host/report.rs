@@ -40,7 +40,7 @@ pub struct Report {
     pub earlier_attempts: u32,
     pub has_hint: bool,
     pub quota: Option<RateLimit>,
-    /// How many answers in a row this process had got before it.
+    /// How many answers in a row this process had got before it, if that may tell of a limit.
     pub clean_run: u32,
     /// How many calls were waiting for the host.
     pub crowd: u32,
