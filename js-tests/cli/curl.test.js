@@ -22,6 +22,9 @@ function answer({ url, socket }, response, index) {
   if (pathname === '/hang') return;
   if (pathname === '/reset') return socket.destroy();
   if (pathname === '/cut') return socket.end('HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf');
+  if (pathname === '/cut-chunks') {
+    return socket.end('HTTP/1.1 200 OK\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n\r\n4\r\nhalf\r\n');
+  }
   if (pathname === '/stall') return response.write('half');
   if (pathname === '/unsized') return socket.end(`HTTP/1.1 200 OK\r\n\r\n${'x'.repeat(3 << 20)}`);
   if (pathname === '/gzip') return response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync('packed'));
@@ -105,6 +108,7 @@ const CASES = [
   ['--retry 0 -m 2 http://HOST/stall', { code: 28 }],
   ['--retry 0 http://HOST/reset', { code: 52 }],
   ['--retry 0 http://HOST/cut', { code: 18, sameOutput: false }],
+  ['--retry 0 http://HOST/cut-chunks', { code: 18, sameOutput: false }],
   ['https://HOST/', { code: 35 }],
   ['http://127.0.0.1:99999/', { code: 3 }],
   ["'http://HOST/a b'", { code: 3 }],

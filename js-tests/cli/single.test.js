@@ -69,6 +69,15 @@ describe('forbear URL', { concurrency: 3 }, () => {
     assert.deepEqual(fs.readdirSync(cwd), []);
   });
 
+  test('a reset is not taken for the end of a body with no stated length', async (t) => {
+    const { url, requests } = await serve(t, ({ socket }) => socket.write('HTTP/1.1 200 OK\r\n\r\nhalf'));
+    const { cwd, run } = workspace(t);
+    const done = run(['--retry', '0', '-o', 'out', url]);
+    await until(() => fs.readdirSync(cwd).length > 0);
+    requests[0].socket.resetAndDestroy();
+    assert.deepEqual([(await done).code, fs.readdirSync(cwd)], [56, []]);
+  });
+
   test('a refused connection is retried only on request', async () => {
     const url = `http://127.0.0.1:${await freePort()}/`;
     assert.match((await forbear([...quickly, url])).stderr, /connection refused after 1 attempt\n/);

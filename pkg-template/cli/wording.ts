@@ -6,6 +6,7 @@ import type { Category, Outcome, Reason, RetryEvent } from 'forbear';
 const FAULTS: Record<string, string> = {
   ECONNREFUSED: 'connection refused',
   ECONNRESET: 'connection reset',
+  ECONNRESET_BY_PEER: 'connection reset',
   EHOSTUNREACH: 'no route to the host',
   ENETUNREACH: 'the network is unreachable',
   ENOTFOUND: 'the host name was not found',

@@ -60,7 +60,8 @@ export function exchange({ dispatcher, ...route }: Route, message: Message, sign
       },
       onError(error) {
         abortRequest = undefined;
-        const endedEarly = body && /^UND_ERR_(SOCKET|RES_CONTENT_LENGTH)/.test(codeOf(error) ?? '');
+        const endedEarly =
+          body && /^(UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH|HPE_INVALID_EOF)/.test(codeOf(error) ?? '');
         fail(endedEarly ? Object.assign(new Error('The body broke off'), { code: 'ERR_BODY_BROKEN' }) : error);
       },
     });

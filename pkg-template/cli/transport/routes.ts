@@ -30,7 +30,11 @@ export class Routes {
     this.#stallMs = stallMs === Infinity ? 0 : stallMs;
     const connect = buildConnector({ timeout: this.#connectMs });
     // undici would take the certificate's expected name from a Host header. curl takes it from the URL.
-    this.#connect = ({ servername: _fromHostHeader, ...options }, callback) => connect(options, callback);
+    this.#connect = ({ servername: _fromHostHeader, ...options }, callback) =>
+      connect(options, (...result) => {
+        result[1]?.prependListener('error', keepResetAnError);
+        callback(...result);
+      });
   }
 
   to(url: URL, proxy: URL | undefined): Route {
@@ -88,6 +92,11 @@ export class Routes {
 
 /** As many as curl takes. Node's 16 KB is too few for some sites' cookies. */
 const MOST_HEADER_BYTES = 300 * 1024;
+
+/** undici takes ECONNRESET for the end of a body that has no stated length, and would pass half of one as whole. */
+function keepResetAnError(error: NodeJS.ErrnoException): void {
+  if (error.code === 'ECONNRESET') error.code = 'ECONNRESET_BY_PEER';
+}
 
 function proxyHeaders(proxy: URL, host: string): Record<string, string> {
   const credentials = basicCredentials(proxy);
