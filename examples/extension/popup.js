@@ -2,6 +2,7 @@
 
 /** @typedef {{ outcome: import('forbear').Outcome, text?: string }} Page */
 
+const MOST_ROWS = 50;
 const STATES = { running: 'Collecting…', waiting: 'Will try again later', done: 'Done' };
 
 const find = (/** @type {string} */ selector) => document.querySelector(selector);
@@ -45,7 +46,9 @@ function render() {
   find('#summary').textContent = `${saved} of ${pages.length} saved · ${attempts} attempts`;
   find('#download').disabled = saved === 0;
   Object.assign(find('progress'), { max: pages.length || 1, value: saved });
-  find('tbody').replaceChildren(...pages.map(rowOf));
+  // Of a long list, the pages worth a row are those not yet saved.
+  const shown = pages.length > MOST_ROWS ? pages.filter(({ text }) => text === undefined) : pages;
+  find('tbody').replaceChildren(...shown.slice(0, MOST_ROWS).map(rowOf));
 }
 
 find('form').addEventListener('submit', (event) => {
@@ -59,9 +62,16 @@ find('#download').addEventListener('click', () => {
   Object.assign(document.createElement('a'), { href, download: 'pages.ndjson' }).click();
 });
 
+// A long list changes far more often than it can be drawn.
+let isRenderDue = false;
 chrome.storage.local.onChanged.addListener((changes) => {
   for (const [key, { newValue }] of Object.entries(changes)) stored[key] = newValue;
-  render();
+  if (isRenderDue) return;
+  isRenderDue = true;
+  setTimeout(() => {
+    isRenderDue = false;
+    render();
+  }, 250);
 });
 
 Object.assign(stored, await chrome.storage.local.get(null));

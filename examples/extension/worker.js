@@ -39,7 +39,8 @@ async function collect(job, signal) {
   // If the worker is stopped, this starts it again.
   await chrome.alarms.create('resume', { periodInMinutes: 0.5 });
   let when = Infinity;
-  for await (const { item, value, outcome } of client.collect(job.urls, { journal, signal })) {
+  // Pages that have been fetched and not yet saved are fetched again after a stop, so few are allowed.
+  for await (const { item, value, outcome } of client.collect(job.urls, { journal, signal, maxPending: 16 })) {
     // The journal records an item only after this, so a stop in between costs a request and never a page.
     await storage.set({ [`page:${item}`]: { outcome, text: value } });
     when = Math.min(when, outcome.nextEligibleAt ?? Infinity);
