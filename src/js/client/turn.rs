@@ -2,7 +2,7 @@
 
 use super::hosts::HostEntry;
 use super::passage::Passage;
-use crate::host::{Caller, Patience, Ticket, Turn};
+use crate::host::{Caller, Patience, STORE_TIMEOUT_MS, Ticket, Turn};
 use crate::js::call::{Call, Step};
 use crate::js::keys::Key;
 use crate::js::platform::{self, object, peek};
@@ -84,11 +84,13 @@ impl Passage {
 
     async fn queue(&mut self, call: &mut Call, host: &Rc<HostEntry>) -> Step {
         let patience_ms = call.operation.patience_ms(call.now);
-        let (patience, give_up_at) = match &self.seat {
+        let (patience, mut give_up_at) = match &self.seat {
             Some(seat) if !seat.has_arrived() => (Patience::NotStarted { budget_ms: patience_ms }, f64::INFINITY),
             _ => (Patience::Until(call.now + patience_ms), call.now + patience_ms),
         };
-        let caller = Caller { task: call.task.id, patience, attempts: call.operation.attempts(), since: self.since };
+        let mut caller =
+            Caller { task: call.task.id, patience, attempts: call.operation.attempts(), since: self.since };
+        let at_the_latest = call.deadline().min(give_up_at + 2.0 * STORE_TIMEOUT_MS);
         loop {
             if give_up_at.is_infinite() {
                 call.operation.restart_budget(call.now);
@@ -100,7 +102,13 @@ impl Passage {
                     return Err(Stop::for_now(Reason::Deferred, eligible_at - call.now).into());
                 }
                 Turn::Sync => {
+                    let asked_at = call.now;
                     self.exchange(call).await?;
+                    // `maxWaitMs` is for the host. A round trip is not such a wait, nor is the margin booked for one.
+                    if let Patience::Until(until) = &mut caller.patience {
+                        give_up_at = at_the_latest.min(give_up_at + 2.0 * (call.now - asked_at)).max(give_up_at);
+                        *until = give_up_at;
+                    }
                     continue;
                 }
                 Turn::Wait { .. } if call.now >= give_up_at => return Err(Stop::for_now(Reason::Deferred, 0.0).into()),
