@@ -154,6 +154,15 @@ for (const [trouble, answer] of [
   });
 }
 
+for (const from of [0, 100]) {
+  test(`50 broken pages in a row, from item ${from}, cost no other record`, async (t) => {
+    const isBroken = (page) => page >= from && page < from + 50;
+    const { run, time } = setUp(t, (url) => (isBroken(Number(url.split('/').pop())) ? 503 : 200), { budgetMs: 12_000 }, 50);
+    assert.equal((await run(urls('a', 500))).filter(({ ok }) => ok).length, 450);
+    assert.ok(time.elapsed() < 600_000, `${time.elapsed()} ms`);
+  });
+}
+
 test("an item's budget starts with its turn", async (t) => {
   const { run } = setUp(t, () => 200, { budgetMs: 3000, perHost: { requestsPerSecond: 0.5, maxQueue: 0 } });
   assert.deepEqual(

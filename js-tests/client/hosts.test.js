@@ -80,6 +80,20 @@ test('a lying header neither crashes the client nor hangs a call', async (t) => 
   for (const _ of [1, 2]) assert.equal((await time.finish(client.request(A))).outcome.reason, 'deferred');
 });
 
+test('the slowest learned pace recovers within minutes of its cause', async (t) => {
+  const time = virtualTime(t);
+  const LIFTS_AT = 3_600_000;
+  let allowedAt = 0;
+  const server = transport(() => {
+    if (time.elapsed() < Math.min(allowedAt, LIFTS_AT)) return 429;
+    allowedAt = time.elapsed() + 120_000;
+    return 200;
+  });
+  const client = createClient({ fetch: server.fetch, budgetMs: Infinity, attempts: Infinity });
+  await time.finish(many(300, () => client.fetch(A)));
+  assert.ok(time.elapsed() - LIFTS_AT < 600_000, `${time.elapsed()} ms`);
+});
+
 test('requestsPerSecond and concurrency hold, and configure reaches calls that wait', async (t) => {
   const [time, server] = [virtualTime(t), transport(() => 200, 250)];
   const client = createClient({ fetch: server.fetch, perHost: { requestsPerSecond: 2, concurrency: 3 } });

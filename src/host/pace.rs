@@ -11,8 +11,8 @@ use super::report::Report;
 
 /// Where a search starts when nothing is known: harmless for most hosts, and a second away from any speed.
 const SEARCH_RATE: f64 = 20.0;
-/// The slowest pace, a request in five minutes. A stricter limit must be announced to be followed.
-pub const LONGEST_INTERVAL_MS: f64 = 300_000.0;
+/// The slowest pace, a request a minute. A stricter limit must be announced to be followed.
+pub const LONGEST_INTERVAL_MS: f64 = 60_000.0;
 /// The share of the measured limit at which a cycle starts.
 const MARGIN: f64 = 0.95;
 /// Up to this multiple of it, a few requests seldom meet the limit.
@@ -38,10 +38,14 @@ const SPAN_PER_LOST_TURN: f64 = 8.0;
 const SPAN_PER_SUCCESS: f64 = 4.0;
 /// A lifted limit is still noticed within this many requests.
 const LONGEST_SPAN: f64 = 2000.0;
+/// A slow pace earns successes slowly, and may be the work of a fault that has passed. So a span is at most what the
+/// pace sends in this many seconds, and no less than `SHORTEST_SPAN`.
+const LONGEST_SPAN_S: f64 = 240.0;
+const SHORTEST_SPAN: f64 = 4.0;
 /// So far above the last measurement, the limit is gone.
 const UNPACED_GROWTH: f64 = 64.0;
 /// A cycle longer than this holds more idle time than evidence.
-const LONGEST_CYCLE_MS: f64 = 3.0 * LONGEST_INTERVAL_MS;
+const LONGEST_CYCLE_MS: f64 = 15.0 * LONGEST_INTERVAL_MS;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pace {
@@ -102,7 +106,8 @@ impl Pace {
 
     /// Requests a second.
     pub fn rate(&self) -> f64 {
-        let progress = self.successes / if self.is_confirmed() { self.span.max(SEARCH_SPAN) } else { SEARCH_SPAN };
+        let span = if self.is_confirmed() { self.span.max(SEARCH_SPAN) } else { SEARCH_SPAN };
+        let progress = self.successes / span.min((self.start() * LONGEST_SPAN_S).max(SHORTEST_SPAN));
         let growth = MARGIN + progress * progress * progress;
         if self.has_measured() && growth < UNPACED_GROWTH { self.start() * growth } else { f64::INFINITY }
     }
@@ -168,7 +173,8 @@ impl Pace {
     }
 
     fn start(&self) -> f64 {
-        if self.is_confirmed() { self.measured } else { self.measured.max(self.floor) }
+        let floor = if self.is_confirmed() { 0.0 } else { self.floor };
+        self.measured.max(floor).max(1000.0 / LONGEST_INTERVAL_MS)
     }
 
     fn is_confirmed(&self) -> bool {

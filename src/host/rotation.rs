@@ -14,6 +14,10 @@ const APPROACHING_PER_LANE: u32 = 8;
 /// limit buys only a longer view down the list.
 const MOST_UNTAKEN: u32 = DEFAULT_MAX_PENDING;
 
+/// After so many failures in a row, the rest of a lane's items come from all over its backlog. Neighbours in a list tend to be
+/// broken together, and a host that is asked for nothing else looks like one that is down.
+const FAILURES_BEFORE_SCATTERING: u32 = 4;
+
 /// Choosing among this many lanes at the head of a line keeps a turn cheap with any number of hosts.
 const LANES_COMPARED: usize = 32;
 
@@ -28,11 +32,23 @@ struct Lane<Name> {
     running: u32,
     in_flight: u32,
     wanting_slot: VecDeque<u32>,
+    failures_in_a_row: u32,
+    /// Where in the backlog the last scattered item was, in 2³²ths of its length.
+    scatter: u32,
 }
 
 impl<Name> Lane<Name> {
     fn can_start(&self) -> bool {
         !self.backlog.is_empty() && self.approaching < APPROACHING_PER_LANE
+    }
+
+    fn take_item(&mut self) -> Option<u32> {
+        if self.failures_in_a_row < FAILURES_BEFORE_SCATTERING {
+            return self.backlog.pop_front();
+        }
+        // Steps of the golden ratio keep successive picks far apart.
+        self.scatter = self.scatter.wrapping_add(0x9e37_79b9);
+        self.backlog.swap_remove_back(((u64::from(self.scatter) * self.backlog.len() as u64) >> 32) as usize)
     }
 }
 
@@ -67,7 +83,16 @@ impl<Name> Rotation<Name> {
 
     pub fn open_lane(&mut self, name: Name) -> u32 {
         let (backlog, wanting_slot) = Default::default();
-        self.lanes.insert(Lane { name, backlog, approaching: 0, running: 0, in_flight: 0, wanting_slot })
+        self.lanes.insert(Lane {
+            name,
+            backlog,
+            approaching: 0,
+            running: 0,
+            in_flight: 0,
+            wanting_slot,
+            failures_in_a_row: 0,
+            scatter: 0,
+        })
     }
 
     pub fn add(&mut self, lane: u32, item: u32) {
@@ -82,7 +107,7 @@ impl<Name> Rotation<Name> {
         }
         let key = take_least(&mut self.startable, &self.lanes, |lane| lane.running)?;
         let lane = self.lanes.get_mut(key)?;
-        let item = lane.backlog.pop_front()?;
+        let item = lane.take_item()?;
         lane.approaching += 1;
         lane.running += 1;
         self.backlog -= 1;
@@ -96,6 +121,14 @@ impl<Name> Rotation<Name> {
     /// A started item has had its first turn, or has ended without one.
     pub fn arrive(&mut self, lane: u32) {
         self.change(lane, &|lane| lane.approaching = lane.approaching.saturating_sub(1));
+    }
+
+    /// Notes whether an attempt met a temporary failure.
+    pub fn note_attempt(&mut self, lane: u32, failed: bool) {
+        if let Some(lane) = self.lanes.get_mut(lane).filter(|lane| lane.failures_in_a_row < FAILURES_BEFORE_SCATTERING)
+        {
+            lane.failures_in_a_row = if failed { lane.failures_in_a_row + 1 } else { 0 };
+        }
     }
 
     /// A started item has its result. If that closed its lane, gives the lane's name.
@@ -242,6 +275,15 @@ mod tests {
         assert_eq!(finished, MOST_UNTAKEN);
         rotation.release();
         assert!(rotation.start_next().is_some());
+    }
+
+    #[test]
+    fn after_a_run_of_failures_a_lane_draws_from_all_over_its_backlog() {
+        let mut rotation = with_lanes(32, 1000, &[100]);
+        [true, true, true, false, true, true, true].into_iter().for_each(|failed| rotation.note_attempt(0, failed));
+        assert_eq!(rotation.start_next(), Some((0, 0)));
+        [true, false].into_iter().for_each(|failed| rotation.note_attempt(0, failed));
+        assert_eq!([(); 3].map(|()| rotation.start_next().unwrap().0), [62, 24, 83]);
     }
 
     #[test]

@@ -6,6 +6,7 @@ mod attempt;
 mod call;
 mod client;
 mod keys;
+mod memory;
 mod options;
 mod platform;
 mod records;
@@ -22,10 +23,6 @@ use settings::Settings;
 use std::rc::Rc;
 use task::Task;
 use wasm_bindgen::prelude::*;
-
-/// A quarter the size of the default allocator.
-#[global_allocator]
-static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
 #[wasm_bindgen(js_name = setUp)]
 pub fn set_up(isolates_requests: bool) {

@@ -127,6 +127,7 @@ impl Task {
         if NEXT_SWEEP.get().is_finite() {
             sweep_abandoned();
         }
+        super::memory::grow_ahead();
         let js = Rc::new(js);
         let id = TASKS.with_borrow_mut(|tasks| tasks.insert(Entry { js: js.clone(), work: None, timer_due: 0.0 }));
         Self { id, js, clock }

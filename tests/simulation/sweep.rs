@@ -171,8 +171,6 @@ fn fifty_pages_of_503() {
         |load| (format!("50 pages of 503, {load:?}"), Scenario::new(server.clone(), JOBS).budget(60_000.0).load(load));
     let cases = [Load::Pool(1), Load::Pool(20), Load::Arrivals(50.0)].map(case).into();
     check("50 pages of 503", against_plain(cases), Figures::new(0.9, 1.101, 36.0));
-    // A collection then defers the rest of its list, unsent.
-    check("50 pages of 503, collected", against_plain(vec![case(Load::Collect)]), Figures::new(0.06, 0.11, 8.0));
 }
 
 #[test]

@@ -9,7 +9,9 @@ use crate::js::call::{Call, Delivery, Step};
 use crate::js::keys::Key;
 use crate::js::platform::{self, JsResult, NOTHING, flag, method, object, peek, text};
 use crate::js::records;
-use crate::retry::{Dialect, Fingerprint, Outcome, Reason, Repeat, Resume, Stop, needs_idempotency_key, resume};
+use crate::retry::{
+    Dialect, Fingerprint, Outcome, Reason, Repeat, Resume, Stop, Verdict, needs_idempotency_key, resume,
+};
 use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen::JsValue;
@@ -150,6 +152,9 @@ impl Passage {
     pub async fn complete(&mut self, call: &mut Call, attempt: &mut Attempt) -> Step {
         if let Some(slot) = &mut call.slot {
             slot.report(&attempt.assessment, call.now);
+        }
+        if let Some(seat) = &self.seat {
+            seat.note_attempt(attempt.assessment.verdict == Verdict::Temporary);
         }
         if let Product::Error(error) = &attempt.product
             && !attempt.assessment.maybe_sent

@@ -124,6 +124,10 @@ impl Seat {
         true
     }
 
+    pub fn note_attempt(&self, failed: bool) {
+        self.run.rotation.borrow_mut().note_attempt(self.lane, failed);
+    }
+
     /// Whether the item has one of the run's slots. If not, its task is nudged when it has.
     pub fn claim_slot(&mut self, task: u32, is_retry: bool) -> bool {
         let mut rotation = self.run.rotation.borrow_mut();
