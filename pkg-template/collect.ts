@@ -1,6 +1,7 @@
 // The iterator of `collect`. It moves items and results; the core's `Run` says when to pull and whose turn it is.
 
 import { type Client, Run } from '#bindings';
+import { requestOf } from './items.ts';
 import { type Listener, listen, unlisten } from './platform/signals.ts';
 import { startTask } from './platform/task.ts';
 import { isObject } from './platform/values.ts';
@@ -15,16 +16,31 @@ interface Finished {
 /** A transport that answers at once would otherwise keep timers, signals and the garbage collector waiting. */
 const STARTS_PER_BREATH = 1024;
 
-export async function* collect(
+export function collect(
   client: Client,
   clientOptions: () => ClientOptions,
   items: unknown,
   options: unknown = {},
 ): AsyncGenerator<unknown, void> {
+  let collection: Collection | undefined;
+  const results = resultsOf(items, () => {
+    collection = new Collection(client, clientOptions, options as CollectOptions);
+    return collection;
+  });
+  const finish = results.return.bind(results);
+  // A generator's own `return` would wait behind a pending `next`, and so for a request.
+  results.return = (value) => {
+    collection?.close();
+    return finish(value);
+  };
+  return results;
+}
+
+async function* resultsOf(items: unknown, open: () => Collection): AsyncGenerator<unknown, void> {
   if (!isObject(items) || !(Symbol.iterator in items || Symbol.asyncIterator in items)) {
     throw new TypeError('items must be an array, an iterable or an async iterable');
   }
-  const collection = new Collection(client, clientOptions, options as CollectOptions);
+  const collection = open();
   try {
     collection.begin(items as Iterable<unknown>);
     for (let next = await collection.take(); next; next = await collection.take()) {
@@ -93,8 +109,13 @@ class Collection implements Listener {
   }
 
   abort(error: unknown): void {
-    this.#fatal ??= { error };
-    this.#stop.abort(error);
+    if (!this.#stop.signal.aborted) this.#fatal = { error };
+    this.close(error);
+  }
+
+  /** Cancels what is in flight, and gives no more results. */
+  close(reason?: unknown): void {
+    this.#stop.abort(reason);
     this.#changed.ring();
   }
 
@@ -102,6 +123,7 @@ class Collection implements Listener {
   async take(): Promise<Finished | undefined> {
     for (;;) {
       if (this.#fatal) throw this.#fatal.error;
+      if (this.#stop.signal.aborted) return undefined;
       const next = this.#finished[this.#taken];
       if (next) {
         // Dropping the taken half at a time keeps the cost per result constant.
@@ -127,7 +149,7 @@ class Collection implements Listener {
 
   end(): void {
     for (const signal of this.#signals) unlisten(signal, this);
-    this.abort(new DOMException('The collection has ended', 'AbortError'));
+    this.close();
     this.#run.free();
   }
 
@@ -187,31 +209,5 @@ class Collection implements Listener {
       },
       (error: unknown) => this.abort(error),
     );
-  }
-}
-
-/** An item as the arguments of `request`, with its own fields laid over the shared ones. */
-function requestOf(item: unknown, shared: CollectOptions): [input: unknown, init: unknown] {
-  if (!isObject(item) || item instanceof URL || item instanceof Request) return [item, shared];
-  try {
-    const { url, id, ...own } = item as CollectOptions & { url?: unknown; id?: unknown };
-    const init = { ...shared, ...own, retry: { ...shared.retry, ...own.retry } };
-    if (id != null) init.retry.id = typeof id === 'number' ? String(id) : (id as string);
-    if (shared.headers && own.headers) init.headers = mergeHeaders(shared.headers, own.headers);
-    return [url, init];
-  } catch {
-    // A getter threw. The item has no URL to speak of, and fails as such.
-    return [undefined, shared];
-  }
-}
-
-function mergeHeaders(shared: HeadersInit, own: HeadersInit): HeadersInit {
-  try {
-    const headers = new Headers(shared);
-    for (const [name, value] of new Headers(own)) headers.set(name, value);
-    return headers;
-  } catch {
-    // One of them is malformed. Headers that cannot be built make the item fail with that cause.
-    return [['', '']];
   }
 }

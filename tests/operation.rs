@@ -122,3 +122,23 @@ fn the_id_of_a_request_never_changes() {
     fingerprint.update(b"body");
     assert_eq!(fingerprint.finish(), "2471b1257dde5978c6a79af1caadf3e0");
 }
+
+#[test]
+fn a_throwaway_key_makes_a_later_call_unsafe_once_any_attempt_was_sent() {
+    let (unsent, stop) = (Assessment { maybe_sent: false, ..BUSY }, Stop::for_now(Reason::AttemptLimit, 0.0));
+    let policy = Policy { repeat: Repeat::Keyed, has_throwaway_key: true, ..Policy::default() };
+    let mut operation = Operation::new(policy, START);
+    let eligible = [unsent, BUSY, unsent].map(|failure| {
+        operation.begin_attempt(START);
+        operation.record(&failure);
+        operation.outcome(stop, START).eligible_in_ms.is_some()
+    });
+    assert_eq!((eligible, operation.attempts()), ([true, false, false], 3));
+}
+
+#[test]
+fn rounding_in_the_hosts_wait_does_not_lengthen_a_hint() {
+    let operation = after_one_failure(Policy::default(), &BUSY);
+    let plan = |host_wait| operation.plan_wait(&Assessment { hint_ms: Some(1000.0), ..BUSY }, host_wait, START, 0.0);
+    assert_eq!([1000.0000001, 1000.5].map(plan), [Ok(1000.0), Ok(1001.0)]);
+}

@@ -157,7 +157,12 @@ for (const [trouble, answer] of [
 for (const from of [0, 100]) {
   test(`50 broken pages in a row, from item ${from}, cost no other record`, async (t) => {
     const isBroken = (page) => page >= from && page < from + 50;
-    const { run, time } = setUp(t, (url) => (isBroken(Number(url.split('/').pop())) ? 503 : 200), { budgetMs: 12_000 }, 50);
+    const { run, time } = setUp(
+      t,
+      (url) => (isBroken(Number(url.split('/').pop())) ? 503 : 200),
+      { budgetMs: 12_000 },
+      50,
+    );
     assert.equal((await run(urls('a', 500))).filter(({ ok }) => ok).length, 450);
     assert.ok(time.elapsed() < 600_000, `${time.elapsed()} ms`);
   });
@@ -230,4 +235,47 @@ test('a journal that fails ends the run with its error', async (t) => {
     { get() {}, set: fail },
   ])
     await assert.rejects(run(urls('a', 3), { journal }), /disk full/);
+});
+
+test('a later run does not resend a POST that had its effect, but does resend one that was refused', async (t) => {
+  const { run, server } = setUp(t, (url) => (url.endsWith('0') ? [201, {}, 'Created'] : 401));
+  const options = {
+    method: 'POST',
+    read: 'json',
+    journal: new Map(),
+    retry: { shouldRetry: ({ category }) => category === 'auth' },
+  };
+  for (const _ of [1, 2]) assert.equal((await run(urls('a', 2), options)).length, 2);
+  assert.deepEqual(
+    server.sent.map(({ url }) => url.at(-1)),
+    ['0', '1', '1'],
+  );
+});
+
+test("an item's undefined fields leave the shared options, and a Request keeps its headers", async (t) => {
+  const { run, server } = setUp(t, () => [200, {}, '1']);
+  const items = [
+    { url: 'http://a.test/', read: undefined, headers: undefined },
+    new Request('http://a.test/', { headers: { b: '2' } }),
+  ];
+  assert.deepEqual(
+    (await run(items, { read: 'json', headers: { a: '1' } })).map(({ value }) => value),
+    [1, 1],
+  );
+  assert.deepEqual(
+    server.sent.map(({ init }) => Object.fromEntries(init.headers)),
+    [{ a: '1' }, { a: '1', b: '2' }],
+  );
+});
+
+test('return cancels at once, also behind a pending next', async (t) => {
+  const { client, time, server } = setUp(t, never);
+  const results = client.collect(urls('a', 3));
+  const pending = results.next();
+  await time.advance(10);
+  await time.finish(results.return());
+  assert.deepEqual(
+    [(await pending).done, time.elapsed(), server.sent.map(({ init }) => init.signal.aborted)],
+    [true, 10, [true, true, true]],
+  );
 });

@@ -159,3 +159,27 @@ test('idle hosts are forgotten, and a paused one never is', async () => {
   assert.equal(operations, 30_001);
   assert.equal((await failureOf(client.fetch(A))).outcome.attempts, 0);
 });
+
+test('calls whose beforeAttempt hooks end together still keep to the pace', async (t) => {
+  const [time, server] = [virtualTime(t), transport(() => 200)];
+  const token = after(1800);
+  const client = createClient({ fetch: server.fetch, perHost: { requestsPerSecond: 5 }, beforeAttempt: () => token });
+  await time.finish(many(20, () => client.fetch(A)));
+  assert.deepEqual(
+    server.sent.map(({ at }) => at),
+    Array.from({ length: 20 }, (_, index) => Math.max(1800, 1775 + 200 * index)),
+  );
+});
+
+test('a bad answer from perHost rejects, like any bad option', async () => {
+  const client = createClient({ perHost: () => ({ concurrency: 0 }) });
+  await assert.rejects(client.request(A), { name: 'RangeError', message: /perHost.concurrency/ });
+});
+
+test("a pause passes with node:test's mocked Date, though no timer fired", async (t) => {
+  t.mock.timers.enable({ apis: ['setTimeout', 'Date'] });
+  const client = createClient({ fetch: transport((_url, index) => (index ? 200 : pause(3600)), 0).fetch });
+  assert.equal((await client.request(A)).outcome.reason, 'deferred');
+  t.mock.timers.tick(7_200_000);
+  assert.equal((await client.request(A)).outcome.reason, 'ok');
+});

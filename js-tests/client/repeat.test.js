@@ -100,3 +100,48 @@ test('repeatable overrides the rule both ways', async (t) => {
     assert.equal(requests.splice(0).length, attempts);
   }
 });
+
+test('a Request given as the init keeps its body', async (t) => {
+  const { url, requests } = await serve(t, play([302, { location: '/moved' }]));
+  const response = await client().fetch(url, new Request(url, { method: 'PUT', body: 'part', redirect: 'manual' }));
+  assert.deepEqual([response.status, requests.map(({ body }) => String(body))], [302, ['part']]);
+});
+
+test('a refusal from another address on the same port means that the POST was sent', async () => {
+  const cause = Object.assign(new Error('connect'), { code: 'ECONNREFUSED', address: '127.0.0.2', port: 80 });
+  const fetch = () => Promise.reject(new TypeError('fetch failed', { cause }));
+  const { outcome } = await createClient({ fetch }).request('http://127.0.0.1/', { method: 'POST' });
+  assert.deepEqual([outcome.reason, outcome.attempts], ['not-repeatable', 1]);
+});
+
+test('a generated key is the same in each run with a journal; without one, a later try is not safe', async (t) => {
+  const { url, requests } = await serve(t, play(503));
+  const items = [{ id: 'a', body: 'x' }, { id: 'b', body: 'x' }, { body: 'y' }].map((item) => ({
+    url,
+    method: 'POST',
+    ...item,
+  }));
+  const run = async (journal) => {
+    const eligible = [];
+    for await (const { outcome } of client().collect(items, {
+      journal,
+      retry: { idempotencyKey: true, attempts: 1 },
+    })) {
+      eligible.push(outcome.nextEligibleAt !== null);
+    }
+    return {
+      eligible,
+      keys: requests
+        .splice(0)
+        .map(({ headers }) => headers['idempotency-key'])
+        .sort(),
+    };
+  };
+  const journal = new Map();
+  const first = await run(journal);
+  for (const outcome of journal.values()) outcome.nextEligibleAt = 0;
+  assert.deepEqual(await run(journal), first);
+  assert.deepEqual([new Set(first.keys).size, first.eligible], [3, [true, true, true]]);
+  assert.match(first.keys[0], /^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-8[0-9a-f]{3}-[0-9a-f]{12}$/);
+  assert.deepEqual((await run()).eligible, [false, false, false]);
+});

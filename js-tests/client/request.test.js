@@ -124,3 +124,17 @@ test('a slot is held until read ends, and a stalled read is retried', async (t) 
   );
   assert.equal(time.timers(), 0);
 });
+
+test('a read that times out has its body cancelled, and does not see it as whole', async (t) => {
+  const [cancelled, seen] = [[], []];
+  const body = new ReadableStream({ cancel: () => void cancelled.push(true) });
+  const read = (response) =>
+    response.text().then(
+      () => seen.push('whole'),
+      (error) => seen.push(error.name),
+    );
+  const time = virtualTime(t);
+  await time.finish(request([{ body }], { read, retry: { attempts: 1 } }));
+  await time.advance(1);
+  assert.deepEqual([cancelled, seen], [[true], ['TimeoutError']]);
+});

@@ -43,8 +43,10 @@ class Outgoing {
   constructor(input: unknown, init: Init) {
     const request = isObject(input) && 'url' in input && 'arrayBuffer' in input ? (input as Request) : undefined;
     const { retry: _retry, read: _read, acceptStatuses: _accept, maxBodyBytes: _max, ...passed } = init;
-    for (const field of request ? REQUEST_FIELDS : []) {
-      const value = request?.[field as keyof Request];
+    // The init may itself be a Request, whose fields are inherited.
+    if (!('body' in passed) && init.body != null) passed.body = init.body;
+    for (const field of request || 'arrayBuffer' in init ? REQUEST_FIELDS : []) {
+      const value = init[field] ?? request?.[field as keyof Request];
       // Only a browser may make a navigation.
       if (passed[field] === undefined && value && value !== 'navigate') passed[field] = value;
     }
@@ -101,8 +103,9 @@ class Outgoing {
     this.#offerHeader('user-agent', userAgent);
   }
 
-  offerIdempotencyKey(): void {
-    this.#offerHeader('idempotency-key', uuid());
+  /** Sets a version 4 UUID made of 32 hexadecimal digits. */
+  setIdempotencyKey(digits: string = randomDigits()): void {
+    this.headers.set('idempotency-key', digits.replace(/(.{8})(.{4}).(.{3}).(.{3})/, '$1-$2-4$3-8$4-'));
   }
 
   /** Fixes the body's bytes, so that later changes by the caller reach no attempt. */
@@ -124,10 +127,12 @@ class Outgoing {
     return undefined;
   }
 
-  /** The next piece of what identifies the body, or `undefined` after the last. */
+  /** The next piece of what identifies the body, or `undefined` after the last, and then the first again. */
   async nextChunk(): Promise<Uint8Array | undefined> {
     this.#chunks ??= chunksOf(this.#parts);
-    return (await this.#chunks.next()).value;
+    const { value } = await this.#chunks.next();
+    if (!value) this.#chunks = undefined;
+    return value;
   }
 
   send(transport: typeof fetch | undefined, signal: AbortSignal): Promise<Response> {
@@ -142,9 +147,13 @@ class Outgoing {
   failedElsewhere(error: unknown): boolean {
     const url = this.#parsed;
     const port = Number(url?.port || (url?.protocol === 'https:' ? 443 : 80));
-    return causesOf(error).some(
-      (link) => (link.port && link.port !== port) || (link.hostname && link.hostname !== url?.hostname),
-    );
+    const host = url?.hostname.replace(/^\[|\]$/g, '') ?? '';
+    // An address says nothing about a host that was given by name.
+    const isAddress = /^[\d.]+$|:/.test(host);
+    return causesOf(error).some((link) => {
+      const named = link.hostname ?? (isAddress ? link.address : undefined);
+      return (link.port && link.port !== port) || (named && named !== host);
+    });
   }
 
   #offerHeader(name: string, value: string): void {
@@ -190,9 +199,6 @@ function* pieces(bytes: Uint8Array): Generator<Uint8Array> {
 }
 
 /** Pages on plain HTTP have no `crypto.randomUUID`. */
-function uuid(): string {
-  const bytes = crypto.getRandomValues(new Uint8Array(36));
-  return 'xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx'.replace(/[xy]/g, (mark, at: number) =>
-    (mark === 'x' ? (bytes[at] as number) & 15 : ((bytes[at] as number) & 3) | 8).toString(16),
-  );
+function randomDigits(): string {
+  return Array.from(crypto.getRandomValues(new Uint8Array(32)), (byte) => (byte & 15).toString(16)).join('');
 }

@@ -8,8 +8,15 @@ interface Reading {
   value?: unknown;
 }
 
-export async function readRecord(response: Response, read: Read = 'text', maxBytes: number): Promise<Reading> {
+export async function readRecord(
+  response: Response,
+  read: Read = 'text',
+  maxBytes: number,
+  attempt: AbortController,
+): Promise<Reading> {
   const body = new CountedBody(response, maxBytes);
+  // A transport may ignore its signal.
+  attempt.signal.addEventListener('abort', () => body.abort(attempt.signal.reason));
   let reading: Reading;
   try {
     reading =
@@ -101,6 +108,11 @@ class CountedBody {
     });
   }
 
+  abort(reason: unknown): void {
+    this.fault ??= { kind: 'broken', value: reason };
+    this.release();
+  }
+
   release(): void {
     if (this.#ended) return;
     this.#ended = true;
@@ -128,6 +140,8 @@ class CountedBody {
       if (!this.#ended) this.fault ??= { kind: 'broken', value: error };
       throw error;
     }
+    // A cancelled stream ends as if it were whole, and `read` must not take it for that.
+    if (this.fault?.kind === 'broken') throw this.fault.value;
     this.#ended ||= chunk === undefined;
     this.#bytes += chunk?.length ?? 0;
     if (this.#bytes <= this.#maxBytes) return chunk;

@@ -95,6 +95,10 @@ export function newMap(): Map<unknown, number> {
   return new Map();
 }
 
+export function never(): Promise<never> {
+  return new Promise(() => {});
+}
+
 export function invoke(callback: (argument: unknown) => unknown, argument: unknown): unknown {
   return callback(argument);
 }
@@ -127,7 +131,8 @@ function report(error: unknown): void {
 
 // The clocks are looked up at each call, so that fake timers can replace them.
 export function monotonicNow(): number {
-  return performance.now();
+  // node:test can mock Date, but not performance.
+  return 'isMock' in Date ? Date.now() : performance.now();
 }
 
 export function wallNow(): number {

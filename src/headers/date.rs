@@ -152,6 +152,7 @@ mod tests {
 
     #[test]
     fn two_digit_years_turn_at_1970() {
+        assert_eq!(parse_date("Saturday, 31-Jan-70 00:00:00 GMT"), Some(30.0 * 864e5));
         assert_eq!(parse_date("Thursday, 01-Jan-70 00:00:00 GMT"), Some(0.0));
         assert_eq!(parse_date("Tuesday, 01-Jan-69 00:00:00 GMT"), Some(3_124_224_000_000.0));
     }

@@ -178,6 +178,14 @@ mod tests {
     }
 
     #[test]
+    fn the_least_remaining_counts_wherever_it_stands() {
+        for field in [r#""a";r=2;t=1, "b";r=9;t=50"#, r#""a";r=2;t=1, "b";r=2;t=0"#] {
+            let quota = parse(&format!("ratelimit:{field}"), ResetUnit::Auto).unwrap();
+            assert_eq!((quota.remaining, quota.reset_ms), (2.0, Some(1000.0)), "{field}");
+        }
+    }
+
+    #[test]
     fn a_reset_may_be_an_http_date() {
         let lines = "x-ratelimit-remaining:0\nx-ratelimit-reset:Thu, 15 Jan 2026 12:00:09 GMT";
         assert_eq!(parse(lines, ResetUnit::Auto).unwrap().reset_ms, Some(9000.0));

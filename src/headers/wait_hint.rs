@@ -70,6 +70,7 @@ mod tests {
     fn a_timestamp_just_past_is_no_wait_but_a_distant_one_is_seconds() {
         assert_eq!(parse_retry_after("1768478390", NOW), Some(0.0));
         assert_eq!(parse_retry_after("1000000000", NOW), Some(1e12));
+        assert_eq!(parse_retry_after("1778478400", NOW), Some(1e10));
     }
 
     #[test]

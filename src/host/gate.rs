@@ -4,7 +4,7 @@ use super::state::State;
 use super::{Limits, NEVER};
 
 /// Timers fire late. So much of that is made up for at the next turn, or it would lower the rate.
-const LATENESS_MS: f64 = 25.0;
+pub const LATENESS_MS: f64 = 25.0;
 /// After a pause, requests start this far apart for a while, so that the host is not met by all of them at once.
 const RELEASE_GAP_MS: f64 = 10.0;
 const RELEASE_MS: f64 = 200.0;

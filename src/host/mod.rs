@@ -59,6 +59,7 @@ pub struct Host {
     /// The waiter chosen to test a failing host, and then its slot.
     probe: Option<Place>,
     last_sent: f64,
+    last_departure: f64,
     /// When the youngest operation began.
     youngest: f64,
     release_delay_ms: f64,
@@ -78,6 +79,7 @@ impl Host {
             link: has_store.then(|| Box::new(Link::NEW)),
             probe: None,
             last_sent: NEVER,
+            last_departure: NEVER,
             youngest: NEVER,
             release_delay_ms: 0.0,
             broken_pages: 0,
@@ -96,6 +98,12 @@ impl Host {
         }
         self.drop_unwanted_state();
         self.wake_next(now);
+    }
+
+    /// When a request may leave whose caller did something slow after getting its turn.
+    pub fn space_departure(&mut self, now: f64) -> f64 {
+        self.last_departure = now.max(self.last_departure + gate::interval_ms(&self.state, &self.limits));
+        self.last_departure - gate::LATENESS_MS
     }
 
     /// The heartbeat of a slot's holder.

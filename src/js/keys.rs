@@ -41,7 +41,7 @@ keys! {
     Aborted "aborted" AbortReason "abortReason" AddEventListener "addEventListener" Request "request"
     Get "get" Set "set" Delete "delete" Exchange "exchange" Origin "origin" SafeUrl "safeUrl"
     Malformed "malformed" IsStream "isStream" HasBytes "hasBytes" MayHaveBody "mayHaveBody"
-    OfferUserAgent "offerUserAgent" OfferIdempotencyKey "offerIdempotencyKey" HasIdempotencyKey "hasIdempotencyKey"
+    OfferUserAgent "offerUserAgent" SetIdempotencyKey "setIdempotencyKey" HasIdempotencyKey "hasIdempotencyKey"
     FreezeBody "freezeBody" NextChunk "nextChunk" Send "send"
     FailedElsewhere "failedElsewhere"
 }

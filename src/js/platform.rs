@@ -63,6 +63,8 @@ extern "C" {
     pub fn invoke_bare(callback: &JsValue) -> JsResult<JsValue>;
     #[wasm_bindgen(catch, js_name = invokeMethod)]
     fn invoke_method(target: &JsValue, key: u8, first: &JsValue, second: &JsValue) -> JsResult<JsValue>;
+    /// A promise that stays pending.
+    pub fn never() -> JsValue;
     pub fn notify(listener: &JsValue, event: &JsValue);
 
     #[wasm_bindgen(js_name = monotonicNow)]
@@ -99,7 +101,7 @@ extern "C" {
     #[wasm_bindgen(catch, js_name = prepareRequest)]
     pub fn prepare_request(input: &JsValue, init: &JsValue) -> JsResult<JsValue>;
     #[wasm_bindgen(js_name = readRecord)]
-    pub fn read_record(response: &JsValue, read: &JsValue, max_bytes: f64) -> JsValue;
+    pub fn read_record(response: &JsValue, read: &JsValue, max_bytes: f64, controller: &JsValue) -> JsValue;
 }
 
 /// `target?.[key]`.

@@ -175,6 +175,33 @@ mod tests {
     }
 
     #[test]
+    fn each_status_has_its_category() {
+        let categories = [399, 401, 404, 407, 408, 418, 429, 501, 600].map(category_of);
+        let expected = [Auth, NotFound, ProxyAuth, Timeout, BadRequest, RateLimited, Server, Unknown].map(Some);
+        assert_eq!((categories[0], &categories[1..]), (None, &expected[..]));
+    }
+
+    #[test]
+    fn only_a_plain_success_of_retry_get_can_do_without_its_headers() {
+        let (plain, custom) = (Policy::default(), Policy { retry_statuses: Some(vec![202]), ..Policy::default() });
+        let cases = [
+            (399, &plain, Dialect::Base),
+            (400, &plain, Dialect::Base),
+            (202, &custom, Dialect::Base),
+            (200, &plain, CLIENT),
+        ];
+        assert_eq!(
+            cases.map(|(status, policy, dialect)| Assessment::needs_headers(status, policy, dialect)),
+            [false, true, true, true]
+        );
+    }
+
+    #[test]
+    fn a_monthly_quota_is_believed() {
+        assert_eq!(assess(429, "x-ratelimit-remaining:0\nx-ratelimit-reset:2592000", CLIENT).2, Some(2592e6));
+    }
+
+    #[test]
     fn a_409_is_temporary_for_a_keyed_request() {
         let policy = Policy { repeat: Repeat::Keyed, ..Policy::default() };
         assert_eq!(Assessment::of_response(409, Headers(""), 0.0, &policy, CLIENT).verdict, Temporary);

@@ -46,7 +46,9 @@ pub struct Operation {
     waited_ms: f64,
     status: Option<u16>,
     category: Option<Category>,
+    /// Of the latest attempt, and of any before it.
     maybe_sent: bool,
+    maybe_sent_before: bool,
 }
 
 impl Operation {
@@ -60,6 +62,7 @@ impl Operation {
             status: None,
             category: None,
             maybe_sent: false,
+            maybe_sent_before: false,
         }
     }
 
@@ -100,6 +103,7 @@ impl Operation {
     pub fn begin_attempt(&mut self, now: f64) -> Option<f64> {
         self.attempts = self.attempts.saturating_add(1);
         self.requests = self.requests.saturating_add(self.policy.requests_per_attempt);
+        self.maybe_sent_before |= self.maybe_sent;
         self.maybe_sent = true;
         self.policy.attempt_timeout_ms.filter(|limit| *limit < self.remaining_ms(now))
     }
@@ -169,13 +173,17 @@ impl Operation {
             waited_ms: self.waited_ms,
             eligible_in_ms: stop
                 .wait_ms
-                .filter(|_| self.can_repeat())
+                .filter(|_| self.can_repeat_later())
                 .map(|wait| wait.min(crate::headers::MAX_PARSED_MS)),
         }
     }
 
     fn retries(&self) -> u32 {
         self.attempts.saturating_sub(1)
+    }
+
+    fn can_repeat_later(&self) -> bool {
+        self.can_repeat() && !(self.policy.has_throwaway_key && (self.maybe_sent || self.maybe_sent_before))
     }
 
     fn can_repeat(&self) -> bool {

@@ -18,6 +18,8 @@ pub struct Policy {
     pub requests_per_attempt: u32,
     pub return_last_response: bool,
     pub repeat: Repeat,
+    /// Its idempotency key was drawn for this call, so a later call would count as a new request.
+    pub has_throwaway_key: bool,
 }
 
 /// retryGet's defaults.
@@ -34,6 +36,7 @@ impl Default for Policy {
             requests_per_attempt: 1,
             return_last_response: false,
             repeat: Repeat::Safe,
+            has_throwaway_key: false,
         }
     }
 }

@@ -43,6 +43,11 @@ mod tests {
     use super::*;
 
     #[test]
+    fn only_post_and_patch_get_a_key() {
+        assert_eq!(["POST", "PATCH", "PUT"].map(needs_idempotency_key), [true, true, false]);
+    }
+
+    #[test]
     fn methods_keys_streams_and_overrides_decide() {
         for (method, has_key, has_stream, repeatable, expected) in [
             ("GET", false, false, None, Repeat::Safe),

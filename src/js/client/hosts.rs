@@ -105,8 +105,12 @@ pub struct Hosts {
 }
 
 impl Hosts {
-    pub fn find(&self, client_options: &JsValue, outgoing: &JsValue, now: f64) -> JsResult<Rc<HostEntry>> {
-        let (key, is_custom) = host_key(client_options, outgoing)?;
+    pub fn find(
+        &self,
+        client_options: &JsValue,
+        (key, is_custom): (JsValue, bool),
+        now: f64,
+    ) -> JsResult<Rc<HostEntry>> {
         if let Some(entry) = self.known(&key) {
             return Ok(entry);
         }

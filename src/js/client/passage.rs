@@ -1,7 +1,7 @@
 //! A client's part in one call: preparing the request, telling the host what happened, and shaping the result.
 
 use super::Shared;
-use super::hosts::{Counts, HostEntry};
+use super::hosts::{Counts, HostEntry, host_key};
 use super::options::ClientOnly;
 use super::run::Seat;
 use crate::js::attempt::{Attempt, Product};
@@ -16,11 +16,11 @@ use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen::JsValue;
 
-/// A collect item that ends without a request of its own.
+/// A call that ends without a request of its own.
 enum Shortcut {
     Skip,
     FromJournal(Outcome),
-    /// The journal failed, which ends the whole run.
+    /// The journal or `perHost` failed. That rejects the call, and ends a whole run.
     Fatal,
 }
 
@@ -81,9 +81,10 @@ impl Passage {
         if self.shows_outcome(call) {
             self.identify(call).await?;
         }
+        self.complete_headers(call).await?;
         self.consult_journal(call).await?;
-        self.complete_headers(call)?;
-        self.host = Some(self.client.hosts.find(&self.options, &self.outgoing, call.now)?);
+        let host = self.client.hosts.find(&self.options, host_key(&self.options, &self.outgoing)?, call.now);
+        self.host = Some(host.inspect_err(|_| self.shortcut = Some(Shortcut::Fatal))?);
         self.count_operation();
         Ok(())
     }
@@ -95,9 +96,14 @@ impl Passage {
     async fn identify(&self, call: &mut Call) -> Step {
         call.label.method = peek(&self.outgoing, Key::Method);
         call.label.url = peek(&self.outgoing, Key::SafeUrl);
-        if !call.label.id.is_null() {
-            return Ok(());
+        if call.label.id.is_null() {
+            call.label.id = self.fingerprint(call, "").await?;
         }
+        Ok(())
+    }
+
+    /// The hash of the request, followed by `suffix`.
+    async fn fingerprint(&self, call: &mut Call, suffix: &str) -> Step<JsValue> {
         let mut fingerprint =
             Fingerprint::of_request(&text(&self.outgoing, Key::Method), &text(&self.outgoing, Key::Url));
         while flag(&self.outgoing, Key::HasBytes) {
@@ -107,8 +113,8 @@ impl Passage {
                 _ => break,
             }
         }
-        call.label.id = fingerprint.finish().into();
-        Ok(())
+        fingerprint.update(suffix.as_bytes());
+        Ok(fingerprint.finish().into())
     }
 
     async fn consult_journal(&mut self, call: &mut Call) -> Step {
@@ -118,7 +124,7 @@ impl Passage {
             let record = call.settle(lookup, f64::INFINITY, false).await?.transpose();
             let record = record.inspect_err(|_| self.shortcut = Some(Shortcut::Fatal))?;
             let recorded = record.and_then(|record| records::read_outcome(&record, call.wall_now()));
-            self.shortcut = recorded.and_then(|recorded| match resume(&recorded) {
+            self.shortcut = recorded.and_then(|recorded| match resume(&recorded, call.operation.policy.repeat) {
                 Resume::Send => None,
                 Resume::Skip => Some(Shortcut::Skip),
                 Resume::Yield(outcome) => Some(Shortcut::FromJournal(outcome)),
@@ -128,14 +134,23 @@ impl Passage {
         if self.shortcut.is_some() { Err(Stop::for_good(Reason::Ok).into()) } else { Ok(()) }
     }
 
-    fn complete_headers(&self, call: &mut Call) -> JsResult<()> {
+    async fn complete_headers(&self, call: &mut Call) -> Step {
         let user_agent = peek(&self.options, Key::UserAgent);
         if !user_agent.is_undefined() {
             method(&self.outgoing, Key::OfferUserAgent, &user_agent, NOTHING)?;
         }
         let verb = text(&self.outgoing, Key::Method);
-        if self.settings.idempotency_key && needs_idempotency_key(&verb) {
-            method(&self.outgoing, Key::OfferIdempotencyKey, NOTHING, NOTHING)?;
+        if self.settings.idempotency_key
+            && needs_idempotency_key(&verb)
+            && !flag(&self.outgoing, Key::HasIdempotencyKey)
+        {
+            // A journal promises a later run, which must send the same key.
+            let mut digits = JsValue::UNDEFINED;
+            if self.seat.as_ref().is_some_and(|seat| seat.journal().is_some()) {
+                digits = self.fingerprint(call, &call.label.id.as_string().unwrap_or_default()).await?;
+            }
+            call.operation.policy.has_throwaway_key = digits.is_undefined() && self.settings.repeatable.is_none();
+            method(&self.outgoing, Key::SetIdempotencyKey, &digits, NOTHING)?;
         }
         let has_key = flag(&self.outgoing, Key::HasIdempotencyKey);
         let repeat = Repeat::of(&verb, has_key, flag(&self.outgoing, Key::IsStream), self.settings.repeatable);

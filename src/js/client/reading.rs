@@ -42,7 +42,7 @@ impl Reading {
         if let Some(ms) = call.operation.policy.body_timeout_ms {
             (attempt.until, attempt.is_last_chance) = (call.now + ms, false);
         }
-        let reading = platform::read_record(&response, &self.read, self.max_bytes);
+        let reading = platform::read_record(&response, &self.read, self.max_bytes, &call.controller);
         let Some(reading) = call.settle(Ok(reading), attempt.until, false).await?.transpose()? else {
             return attempt.time_out(call);
         };

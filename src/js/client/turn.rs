@@ -60,7 +60,7 @@ impl Passage {
             }
             queued?;
             let turn_at = call.now;
-            self.run_before_attempt(call).await?;
+            self.run_before_attempt(call, &host).await?;
             self.refresh_after(call, turn_at).await?;
             call.operation.check_limits(call.now)?;
             // A pause may have begun while the hook ran.
@@ -144,13 +144,19 @@ impl Passage {
         Ok(turn)
     }
 
-    async fn run_before_attempt(&self, call: &mut Call) -> Step {
+    async fn run_before_attempt(&self, call: &mut Call, host: &HostEntry) -> Step {
         let Some(hook) = &self.settings.before_attempt else { return Ok(()) };
         let next = object(&[
             (Key::Headers, &peek(&self.outgoing, Key::Headers)),
             (Key::Attempt, &(f64::from(call.operation.attempts()) + 1.0).into()),
             (Key::LastStatus, &records::status(call.operation.last_status())),
         ]);
-        call.await_hook(platform::invoke(hook, &next)).await.map(drop)
+        call.await_hook(platform::invoke(hook, &next)).await?;
+        // Hooks that waited for the same thing end together, though their turns were apart.
+        let leaves_at = host.with(|host| host.space_departure(call.now));
+        if leaves_at > call.now {
+            call.settle(Ok(platform::never()), leaves_at.min(call.deadline()), false).await?;
+        }
+        Ok(())
     }
 }
