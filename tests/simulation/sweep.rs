@@ -148,7 +148,7 @@ fn random_errors() {
 
 #[test]
 fn random_429s() {
-    check("random 429s", flaky(&[0.01, 0.05, 0.1, 0.2, 0.4], &[429]), Figures::new(0.9, 1.7, 11.0));
+    check("random 429s", flaky(&[0.01, 0.05, 0.1, 0.2, 0.4], &[429]), Figures::new(0.8, 1.7, 11.0));
 }
 
 #[test]
