@@ -98,7 +98,7 @@ test('stored state', { skip: redisServer.skip }, async (t) => {
 
   await t.test('that cannot be reached fails no call, however little each can wait', async (t) => {
     const { client } = await frozenClient(t);
-    const retries = [{}, { budgetMs: 480 }];
+    const retries = [{}, { maxWaitMs: 0 }, { maxWaitMs: 100 }, { budgetMs: 990 }, { budgetMs: 480 }];
     const results = await Promise.all(retries.map((retry) => client.request(HOST, { retry })));
     for (const { outcome } of results) assert.equal(outcome.reason, 'ok');
   });
