@@ -9,7 +9,7 @@ export const packages = ['cockatiel', 'ky'];
 
 const URL = 'http://127.0.0.1/parts/1';
 const BUDGET_MS = 12_000;
-const [WARM_UP_ROUNDS, ROUNDS, CALLS_PER_TURN, TURNS_PER_BATCH] = [3, 15, 250, 8];
+const [WARM_UP_ROUNDS, ROUNDS, CALLS_PER_TURN, TURNS_PER_BATCH] = [1, 7, 250, 80];
 
 const COCKATIEL = 'cockatiel, retry and timeout';
 const TARGETS = { retryGet: [0.6, COCKATIEL], 'client.fetch': [0.5, 'ky'] };

@@ -121,12 +121,13 @@ test('a body that will not be released neither fails nor delays the retry', asyn
     undefined,
     'text',
     { cancel: never },
+    Object.freeze({ cancel() {} }),
     { cancel: () => Promise.reject(new Error('no')) },
     { cancel: () => assert.fail() },
   ];
   const responses = [locked, cloned, ...bodies.map((body) => ({ status: 503, body })), { status: 200 }];
   assert.equal(
-    (await retryGet(() => responses.shift(), { ...virtualClock(), attempts: 8, random: () => 0 })).status,
+    (await retryGet(() => responses.shift(), { ...virtualClock(), attempts: 9, random: () => 0 })).status,
     200,
   );
 });

@@ -1,6 +1,7 @@
 // An attempt's controller, and the body that outlives the attempt: releasing it, or keeping it under the deadline.
 
 import { isolatesRequests } from '#module';
+import { tokenOf } from './body-token.ts';
 import { type Listener, listen, unlisten } from './signals.ts';
 import type { Task } from './task.ts';
 import { isObject } from './values.ts';
@@ -78,7 +79,6 @@ function isStream(value: unknown): value is Body {
   return isObject(value) && typeof ((value as Body).cancel ?? (value as Body).destroy) === 'function';
 }
 
-const controllerOf = new WeakMap<Body, AbortController>();
 let forgottenBodies: FinalizationRegistry<BodyGuard> | undefined;
 
 /**
@@ -98,11 +98,13 @@ class BodyGuard implements Listener {
     // A Worker's timers end with its request, and no finalizer may touch them.
     if (!isolatesRequests) {
       forgottenBodies ??= new FinalizationRegistry((guard) => guard.end());
-      forgottenBodies.register(body, this);
-      // Unless it is a WeakMap's key, Chromium may collect the object of a body that is still being read.
-      controllerOf.set(body, controller);
+      const token = tokenOf(body);
+      forgottenBodies.register(token, this);
       // The controller may lead to the body, and with no timer to end this guard both would stay for good.
-      if (!timed) this.#held.controller = new WeakRef(controller);
+      if (!timed) {
+        token.controller = controller;
+        this.#held.controller = new WeakRef(controller);
+      }
     }
     if (timed) this.#arm(ms);
     for (const signal of this.#signals) if (this.#held) listen(signal, this);

@@ -5,6 +5,7 @@ use super::client::Passage;
 use super::keys::Key;
 use super::platform::{self, JsResult, object, peek};
 use super::records;
+use super::task::apart;
 use crate::headers::Headers;
 use crate::retry::{Assessment, Category, Dialect, ErrorChain, Reason, Stop, Verdict};
 use std::convert::Infallible;
@@ -49,17 +50,17 @@ pub struct Attempt {
 pub async fn run(call: &mut Call, route: &mut Route) -> Step<Infallible> {
     call.begin()?;
     if let Some(passage) = route.passage() {
-        passage.prepare(call).await?;
+        apart(passage.prepare(call)).await?;
     }
     loop {
         call.tick()?;
         call.operation.check_limits(call.now)?;
         if let Some(passage) = route.passage() {
-            passage.take_turn(call).await?;
+            apart(passage.take_turn(call)).await?;
         }
         let mut attempt = send(call, route).await?;
         if let Some(passage) = route.passage() {
-            passage.complete(call, &mut attempt).await?;
+            apart(passage.complete(call, &mut attempt)).await?;
         }
         call.operation.record(&attempt.assessment);
         consult_hooks(call, &mut attempt).await?;

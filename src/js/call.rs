@@ -96,7 +96,7 @@ impl Call {
                         let (result, _) = self.conclude(stop, delivery, false);
                         self.deliver(result);
                     }
-                    Route::Client(passage) => passage.conclude(&mut self, stop, delivery).await,
+                    Route::Client(passage) => task::apart(passage.conclude(&mut self, stop, delivery)).await,
                 }
             }),
         );

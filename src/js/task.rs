@@ -61,6 +61,13 @@ pub fn spawn(id: u32, work: Work) {
     resume(id, 0);
 }
 
+/// Keeps a future's code and state out of its caller's. Engines compile a wasm function when it is first called, so
+/// this spares retryGet the client's half of the loop.
+#[inline(never)]
+pub fn apart<'a, T>(future: impl Future<Output = T> + 'a) -> Pin<Box<dyn Future<Output = T> + 'a>> {
+    std::hint::black_box(Box::pin(future))
+}
+
 /// Makes a waiting task look again, on its own stack.
 pub fn nudge(id: u32) {
     if let Some(js) = with_entry(id, |entry| entry.js.clone()) {
