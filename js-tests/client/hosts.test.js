@@ -183,3 +183,21 @@ test("a pause passes with node:test's mocked Date, though no timer fired", async
   t.mock.timers.tick(7_200_000);
   assert.equal((await client.request(A)).outcome.reason, 'ok');
 });
+
+test("a store's round trips do not count against maxWaitMs", async (t) => {
+  const time = virtualTime(t);
+  let value = null;
+  const store = {
+    async exchange(_key, write) {
+      await after(15);
+      const written = write?.expected === value;
+      if (written) value = write.value;
+      return after(15, { written, value, now: Date.now() });
+    },
+  };
+  const client = createClient({ fetch: transport(() => 200).fetch, store, maxWaitMs: 10, perHost: { requestsPerSecond: 5 } });
+  for (let call = 0; call < 6; call++) {
+    assert.equal((await time.finish(client.request(A))).outcome.reason, 'ok');
+    await time.advance(400);
+  }
+});
