@@ -14,7 +14,7 @@ interface Finished {
 }
 
 /** A transport that answers at once would otherwise keep timers, signals and the garbage collector waiting. */
-const STARTS_PER_BREATH = 1024;
+const STARTS_PER_BREATH = 256;
 
 export function collect(
   client: Client,

@@ -195,7 +195,12 @@ test("a store's round trips do not count against maxWaitMs", async (t) => {
       return after(15, { written, value, now: Date.now() });
     },
   };
-  const client = createClient({ fetch: transport(() => 200).fetch, store, maxWaitMs: 10, perHost: { requestsPerSecond: 5 } });
+  const client = createClient({
+    fetch: transport(() => 200).fetch,
+    store,
+    maxWaitMs: 10,
+    perHost: { requestsPerSecond: 5 },
+  });
   for (let call = 0; call < 6; call++) {
     assert.equal((await time.finish(client.request(A))).outcome.reason, 'ok');
     await time.advance(400);
