@@ -117,3 +117,26 @@ impl Fields for Quota {
         visit(Field::Count, &mut self.booked);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::{Limits, booking, state::State};
+
+    const SPENT: Quota = Quota { seen_at: 0.0, reset_at: 1000.0, refill: 50.0, ..Quota::NONE };
+
+    #[test]
+    fn a_reset_frees_the_whole_quota_unless_one_has_disappointed() {
+        assert_eq!([999.0, 1000.0].map(|now| SPENT.room(0.0, now)), [0.0, 50.0]);
+        assert_eq!(Quota { wary: 1.0, ..SPENT }.room(0.0, 1000.0), 1.0);
+    }
+
+    #[test]
+    fn turns_that_a_dead_process_booked_come_back_before_the_reset() {
+        let mut state = State::NEW;
+        (state.last_turn, state.quota) = (0.0, Quota { remaining: 3.0, booked: 3.0, reset_at: 60_000.0, ..SPENT });
+        assert_eq!(booking::opens(&state, &Limits::default(), 10.0), 1000.0);
+        state.quota = Quota { remaining: 0.0, booked: 0.0, ..state.quota };
+        assert_eq!(booking::opens(&state, &Limits::default(), 10.0), 60_000.0);
+    }
+}

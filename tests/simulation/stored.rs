@@ -121,3 +121,9 @@ fn no_stored_numbers_hold_a_call_back_for_long() {
     }
     assert!(accepted > 500);
 }
+
+#[test]
+fn a_key_expires_ten_minutes_after_its_pause() {
+    let write = rejected_host().begin_sync(10_000.0, 0.0).write.unwrap();
+    assert_eq!(write.ttl_ms, 20_020.0 + 600_000.0);
+}
