@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { getEventListeners } from 'node:events';
 import { test } from 'node:test';
 import { inspect } from 'node:util';
 import { gzipSync } from 'node:zlib';
@@ -137,4 +138,15 @@ test('a read that times out has its body cancelled, and does not see it as whole
   await time.finish(request([{ body }], { read, retry: { attempts: 1 } }));
   await time.advance(1);
   assert.deepEqual([cancelled, seen], [[true], ['TimeoutError']]);
+});
+
+test("no listener is left on an attempt's signal, however its read ends", async (t) => {
+  const [time, fetch] = [virtualTime(t), scripted([{ body: 'x' }])];
+  for (const read of ['text', 'json', never]) {
+    await time.finish(createClient({ fetch, attempts: 1 }).request(URL_A, { read }));
+  }
+  assert.deepEqual(
+    fetch.calls.map(({ signal }) => getEventListeners(signal, 'abort').length),
+    [0, 0, 0],
+  );
 });

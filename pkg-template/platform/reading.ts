@@ -15,8 +15,9 @@ export async function readRecord(
   attempt: AbortController,
 ): Promise<Reading> {
   const body = new CountedBody(response, maxBytes);
-  // A transport may ignore its signal.
-  attempt.signal.addEventListener('abort', () => body.abort(attempt.signal.reason));
+  // A transport may ignore its signal. The listener must not outlast the read: undici would hold the body through it.
+  const abort = (): void => body.abort(attempt.signal.reason);
+  attempt.signal.addEventListener('abort', abort, { once: true });
   let reading: Reading;
   try {
     reading =
@@ -24,6 +25,7 @@ export async function readRecord(
   } catch (error) {
     reading = { kind: 'refused', value: error };
   }
+  attempt.signal.removeEventListener('abort', abort);
   body.release();
   // A `read` that caught the stream's error has still seen only part of a record.
   return body.fault ?? reading;
