@@ -68,7 +68,7 @@ pub async fn run(call: &mut Call, route: &mut Route) -> Step<Infallible> {
             Ok(wait) => wait,
             Err(stop) => return Err(end(call, route, stop, attempt)),
         };
-        call.discard_response_unless(false);
+        call.discard_response();
         call.controller = JsValue::UNDEFINED;
         announce_retry(call, &attempt.assessment, wait);
         drop(attempt);
@@ -184,7 +184,9 @@ fn plan(call: &mut Call, route: &mut Route, attempt: &Attempt) -> JsResult<Resul
     let assessment = &attempt.assessment;
     // The contract cancels a body first, unless the caller may yet get it.
     let may_be_kept = call.operation.policy.return_last_response || !matches!(attempt.product, Product::Nothing);
-    call.discard_response_unless(assessment.verdict != Verdict::Temporary || may_be_kept);
+    if assessment.verdict == Verdict::Temporary && !may_be_kept {
+        call.discard_response();
+    }
     if let Err(stop) = call.operation.check_retry(assessment) {
         return Ok(Err(stop));
     }

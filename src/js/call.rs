@@ -89,8 +89,9 @@ impl Call {
                 self.slot = None;
                 if matches!(delivery, Delivery::Response) {
                     self.guard_response();
+                } else {
+                    self.discard_response();
                 }
-                self.discard_response_unless(matches!(delivery, Delivery::Response));
                 match &mut route {
                     Route::Adapter(_) => {
                         let (result, _) = self.conclude(stop, delivery, false);
@@ -213,8 +214,8 @@ impl Call {
         }
     }
 
-    pub fn discard_response_unless(&mut self, keep: bool) {
-        if let Some(response) = self.response.take_if(|_| !keep) {
+    pub fn discard_response(&mut self) {
+        if let Some(response) = self.response.take() {
             platform::discard_response(
                 &self.task.js,
                 &response,

@@ -1,24 +1,20 @@
 // `npm run bench [-- SECTION… OPTION…]`: benchmarks the packed package under Node 24, which the newest peers need.
 
-import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { installDependencies, installPacked } from './packages.js';
-import { root, run, useWasmRust } from './shell.js';
+import { root, run, toolFolder, tryCondaInstall, useWasmRust } from './shell.js';
 
 const NODE = '24';
 
 /** @returns {string} the running Node if it is the right one, else conda-forge's. */
 function findNode() {
   if (process.versions.node.startsWith(`${NODE}.`)) return process.execPath;
-  const prefix = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'forbear', `node-${NODE}`);
+  const prefix = toolFolder(`node-${NODE}`);
   const node = process.platform === 'win32' ? join(prefix, 'node.exe') : join(prefix, 'bin', 'node');
   if (!existsSync(node)) {
     console.error(`Installing Node ${NODE}`);
-    spawnSync('micromamba', ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', `nodejs=${NODE}`], {
-      stdio: ['ignore', 2, 2],
-    });
+    tryCondaInstall(prefix, [`nodejs=${NODE}`]);
   }
   if (existsSync(node)) return node;
   console.error(`The benchmarks need Node ${NODE}. Run this under it (https://nodejs.org), or install micromamba.`);

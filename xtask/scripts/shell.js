@@ -28,6 +28,27 @@ export function run(program, args, options = {}) {
   process.exit(status ?? 1);
 }
 
+/**
+ * Where a tool of ours is kept, outside the checkout.
+ * @param {string} name
+ * @returns {string}
+ */
+export function toolFolder(name) {
+  return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'forbear', name);
+}
+
+/**
+ * Installs conda-forge's packages if micromamba is there. The caller checks for what it needs.
+ * @param {string} prefix
+ * @param {string[]} packages
+ * @returns {void}
+ */
+export function tryCondaInstall(prefix, packages) {
+  spawnSync('micromamba', ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', ...packages], {
+    stdio: ['ignore', 2, 2],
+  });
+}
+
 /** @returns {boolean} */
 function hasTarget() {
   const { status, stdout } = spawnSync('rustc', ['--print', 'target-libdir', '--target', TARGET], { encoding: 'utf8' });
@@ -40,15 +61,12 @@ function hasTarget() {
  */
 export function useWasmRust() {
   if (hasTarget()) return;
-  const prefix = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'forbear', `rust-${CONDA_RUST}`);
+  const prefix = toolFolder(`rust-${CONDA_RUST}`);
   if (!existsSync(join(prefix, 'lib', 'rustlib', TARGET))) {
     console.error(`Installing Rust's ${TARGET} target`);
     spawnSync('rustup', ['target', 'add', TARGET], { stdio: 'ignore' });
     if (hasTarget()) return;
-    const packages = [`rust=${CONDA_RUST}`, `rust-std-${TARGET}=${CONDA_RUST}`];
-    spawnSync('micromamba', ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', ...packages], {
-      stdio: ['ignore', 2, 2],
-    });
+    tryCondaInstall(prefix, [`rust=${CONDA_RUST}`, `rust-std-${TARGET}=${CONDA_RUST}`]);
   }
   process.env.PATH = `${join(prefix, 'bin')}${delimiter}${process.env.PATH}`;
   if (hasTarget()) return;
