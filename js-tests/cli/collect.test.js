@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
+import { createClient } from 'forbear';
 import { findProgram } from '../support/programs.js';
 import { freePort, play, serve } from '../support/server.js';
 import { command, quickly, recordsIn, start, workspace } from './command.js';
@@ -69,6 +70,25 @@ describe('forbear collect', { concurrency: 3 }, () => {
       ['é\x9b\x1b', 'é€', { bodyBase64: '/wA=' }, ''],
     );
     assert.doesNotMatch(stdout.replaceAll('\n', ''), /\p{Cc}/u);
+  });
+
+  test('the library reads a charset as the command does, but replaces bytes that are no text', async (t) => {
+    const pages = [
+      ['windows-1252', [0x80, 0x93], '€“', '€“'],
+      ['"Shift_JIS"', [0x93, 0xfa], '日', '日'],
+      ['unheard-of', [0xc3, 0xa9], 'é', 'é'],
+      ['utf-16le', [0xff], { bodyBase64: '/w==' }, '\ufffd'],
+    ];
+    const { url } = await serve(t, ({ url }, response) => {
+      const [charset, bytes] = pages[url[1]];
+      response.writeHead(200, { 'content-type': `text/html; charset=${charset}` }).end(Buffer.from(bytes));
+    });
+    const input = lines(...pages.map((_, n) => `${url}/${n}`));
+    const { stdout } = await workspace(t).run(['collect', '-'], { input });
+    for (const [n, [, , ...expected]] of pages.entries()) {
+      const { body, bodyBase64 } = recordsIn(stdout)[n];
+      assert.deepEqual([body ?? { bodyBase64 }, (await createClient().request(`${url}/${n}`)).value], expected);
+    }
   });
 
   test("the flags shape every request, and an item's own fields come first", async (t) => {

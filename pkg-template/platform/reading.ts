@@ -1,5 +1,7 @@
 // Reading a body for `request`: counting its bytes, and telling a broken connection from a refused record.
 
+import { decodeDeclared } from './charset.ts';
+
 type Read = 'text' | 'json' | 'bytes' | ((response: Response) => unknown);
 
 /** What happened, with the value or the error. The core decides what that means. */
@@ -47,14 +49,8 @@ let utf8: TextDecoder | undefined;
 
 /** Read as UTF-8, a page in another charset would lose its letters without a sign. */
 function decodeText(bytes: Uint8Array, contentType: string | null): string {
-  const charset = contentType?.match(/;\s*charset="?(?!utf-?8)([\w-]+)/i)?.[1];
-  try {
-    if (charset) return new TextDecoder(charset).decode(bytes);
-  } catch {
-    // The runtime does not know that charset.
-  }
   utf8 ??= new TextDecoder();
-  return utf8.decode(bytes);
+  return decodeDeclared(bytes, contentType) ?? utf8.decode(bytes);
 }
 
 interface Source {

@@ -1,9 +1,11 @@
 // What becomes of each body: a field of its result, or a file under --out-dir.
 
+import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Outcome } from 'forbear';
+import { decodeDeclared } from '../../platform/charset.ts';
 import { CommandError, onFile } from '../failure.ts';
 import type { Interruption } from '../interruption.ts';
 import { StagedFile } from '../staged-file.ts';
@@ -28,16 +30,9 @@ export const inlineBodies: Bodies = {
 
 /** Bytes that are not text in their declared charset, or else in UTF-8, are kept exactly. */
 function inlineContent(bytes: Buffer, contentType: string | null): Content {
-  for (const charset of [/;\s*charset="?([\w-]+)/i.exec(contentType ?? '')?.[1], 'utf-8']) {
-    try {
-      // Outside stream mode, some Node releases decode windows-1252 as Latin-1.
-      const decoder = new TextDecoder(charset, { fatal: true });
-      return { body: decoder.decode(bytes, { stream: true }) + decoder.decode() };
-    } catch {
-      // The charset is unknown, or the bytes are not in it.
-    }
-  }
-  return { bodyBase64: bytes.toString('base64') };
+  const declared = decodeDeclared(bytes, contentType, { fatal: true });
+  if (declared !== undefined) return { body: declared };
+  return isUtf8(bytes) ? { body: new TextDecoder().decode(bytes) } : { bodyBase64: bytes.toString('base64') };
 }
 
 /** `owner` is a file that this run has locked, if any: the next run with it clears what a killed one left. */
