@@ -113,6 +113,28 @@ describe('forbear collect', { concurrency: 3 }, () => {
     assert.equal(stdout, '201,201,');
   });
 
+  test("-L keeps an item's own method and body, except where a browser would not", async (t) => {
+    const { url } = await serve(t, ({ url, method, body }, response) =>
+      url === '/moved'
+        ? response.end(`${method} ${body}`)
+        : response.writeHead(url.slice(1), { location: '/moved' }).end(),
+    );
+    const cases = [
+      [301, 'PUT', 'PUT x'],
+      [302, 'DELETE', 'DELETE x'],
+      [302, 'PATCH', 'PATCH x'],
+      [302, 'POST', 'GET '],
+      [303, 'PUT', 'GET '],
+      [307, 'POST', 'POST x'],
+    ];
+    const input = lines(...cases.map(([status, method]) => ({ url: `${url}/${status}`, method, body: 'x' })));
+    const { stdout } = await workspace(t).run(['collect', '-', '-L'], { input });
+    assert.deepEqual(
+      recordsIn(stdout).map(({ body }) => body),
+      cases.map(([, , arrived]) => arrived),
+    );
+  });
+
   test('--concurrency and --rate hold', async (t) => {
     let [open, most] = [0, 0];
     const { url, requests } = await serve(t, (_, response) => {

@@ -28,11 +28,13 @@ export function nextHop(hop: Hop, { status, headers: received }: Reply, keepsMet
   if (url.origin !== hop.url.origin) for (const name of FOR_ONE_ORIGIN) next.headers.delete(name);
   else if (!url.username && !url.password)
     Object.assign(url, { username: hop.url.username, password: hop.url.password });
-  if (status <= 303 && hop.body) {
+  // An item's own PUT or DELETE moves with its resource. As a GET it would succeed, and have done nothing.
+  if (status > 303 || (status < 303 && !keepsMethod && hop.method !== 'POST')) return next;
+  if (hop.body) {
     next.body = undefined;
     for (const name of ['content-type', 'content-length']) next.headers.delete(name);
   }
-  if (status <= 303 && !keepsMethod && hop.method !== 'HEAD') next.method = 'GET';
+  if (!keepsMethod && hop.method !== 'HEAD') next.method = 'GET';
   return next;
 }
 
