@@ -125,6 +125,38 @@ describe('resuming', { concurrency: 3 }, () => {
     }
   });
 
+  test('the advice on a POST is what the next run does, and that run counts no attempt for it', async (t) => {
+    const site = await job(t, 5);
+    const statuses = withStatus((n) => [303, 501, 400, 404][n - 1]);
+    site.answer = (n, response) => (n === 5 ? response.destroy() : statuses(n, response));
+    const posting = [...RESUMING, '-d', 'a'];
+    const first = await site.run(posting);
+    const causes = () => site.records('failed').map(({ error }) => error);
+    const expected = ['-L follows redirects', undefined, undefined, undefined, 'UND_ERR_SOCKET'];
+    assert.deepEqual(causes(), expected);
+    site.requests.length = 0;
+    const second = await site.run(posting);
+    assert.deepEqual([site.requests.map(({ url }) => url), causes()], [['/3'], expected]);
+    for (const { stderr } of [first, second]) {
+      assert.match(stderr, /for 1 item, waiting will not help.*\n.*no such page for 1 item\n/);
+      assert.match(stderr, /3 requests may have taken effect, and will not be sent again/);
+    }
+    assert.match(second.stderr, /^http:\S+ +1 +0 +5$/m);
+    assert.match(second.stderr, /line 2: \S+ not sent, because .* an earlier run's request/);
+  });
+
+  test('a POST is safe to run again only with a key that the next run sends too', async (t) => {
+    const site = await job(t, 1);
+    site.answer = withStatus(() => 501);
+    for (const [args, advice] of [
+      [[...FRESH, '--idempotency-key'], /1 request may have taken effect, and would be sent again/],
+      [[...FRESH, '-H', 'Idempotency-Key: mine'], /fix the cause/],
+      [[...RESUMING, '--idempotency-key'], /fix the cause/],
+    ]) {
+      assert.match((await site.run([...args, '-d', 'a'])).stderr, advice);
+    }
+  });
+
   test('a deferred item is not requested before its time', async (t) => {
     const site = await job(t, 20);
     site.answer = withStatus(() => 429, { 'retry-after': '3600' });

@@ -9,6 +9,7 @@ import { Repeats } from '../list/repeats.ts';
 import type { Log } from '../terminal.ts';
 import { outcomeLine } from '../wording.ts';
 import { type Failure, failureOfLine } from './failures.ts';
+import { type FateOf, fates } from './fate.ts';
 import type { RunFiles } from './files.ts';
 import { resultLine } from './result-lines.ts';
 import { Tally } from './tally.ts';
@@ -25,14 +26,18 @@ interface Parts {
 /** Items are small, and the more are held, the further other hosts can get past a slow one in a sorted list. */
 const MAX_PENDING = 50_000;
 const CONFLICT = 'an earlier line has the same id, or the same URL with other headers; give each its own id';
+const WITHHELD = "not sent, because the server may have acted on an earlier run's request";
 const TOO_LARGE = 'the body is over 64 MiB; use --out-dir';
 
 export class Collection {
   readonly tally = new Tally();
   readonly #parts: Parts;
+  readonly #fateOf: FateOf;
 
   constructor(parts: Parts) {
     this.#parts = parts;
+    // Without a journal, the next run would draw other keys.
+    this.#fateOf = fates(parts.request.headers, parts.files.journal && parts.flags.idempotencyKey);
   }
 
   async run(entries: AsyncIterable<Entry>): Promise<void> {
@@ -50,9 +55,9 @@ export class Collection {
     for await (const { item, ok, value: keep, error, outcome } of client.collect(this.#items(entries), options)) {
       if (ok) {
         await files.results.add(resultLine(outcome, item.line, keep(outcome)));
-        this.tally.add(outcome);
+        this.tally.addResult(outcome);
       } else {
-        await this.#failItem(item.line, outcome, codeOf(error));
+        await this.#failItem(item, outcome, codeOf(error));
       }
       await writeOut(outcome.status);
     }
@@ -83,23 +88,28 @@ export class Collection {
     return method ?? flags.request ?? (body === undefined ? request.method : 'POST');
   }
 
-  #failItem(line: number, outcome: Outcome, code: string | undefined): void | Promise<void> {
+  async #failItem(item: Item, outcome: Outcome, code: string | undefined): Promise<void> {
     const { flags, files, log } = this.#parts;
+    const { line } = item;
+    const earlier = files.journal?.get(outcome.id as string) as Failure | undefined;
+    const wasWithheld = earlier !== undefined && (await this.#fateOf(item, earlier)) === 'withheld';
     const hint = outcome.reason === 'invalid-content' ? TOO_LARGE : redirectHint(outcome.status, flags);
     // A paused host may have thousands of items that were never sent. The summary counts them.
-    if (outcome.attempts > 0) log.error(`line ${line}: ${outcomeLine(outcome, code)}${hint ? `; ${hint}` : ''}`);
-    const failure = { ...outcome, line, error: code ?? hint };
+    if (outcome.attempts > 0) {
+      const story = wasWithheld ? [`${outcome.url}: ${WITHHELD}`] : [outcomeLine(outcome, code), hint];
+      log.error(`line ${line}: ${story.filter(Boolean).join('; ')}`);
+    }
+    const failure = { ...outcome, line, error: wasWithheld ? earlier.error : (code ?? hint) };
     files.journal?.noteFailure(failure);
-    return this.#fail(failure);
+    const fate = outcome.nextEligibleAt === null ? await this.#fateOf(item, outcome) : undefined;
+    this.tally.addFailure(wasWithheld ? { ...outcome, attempts: 0 } : outcome, fate);
+    await files.failures.add(failure);
   }
 
   #failLine(line: number, problem: string): void | Promise<void> {
+    const failure = failureOfLine(line, problem);
     this.#parts.log.error(`line ${line}: ${problem}`);
-    return this.#fail(failureOfLine(line, problem));
-  }
-
-  #fail(failure: Failure): void | Promise<void> {
-    this.tally.add(failure);
+    this.tally.addFailure(failure);
     return this.#parts.files.failures.add(failure);
   }
 }

@@ -1,4 +1,5 @@
 import type { Outcome } from 'forbear';
+import type { Fate } from './fate.ts';
 
 export interface HostTally {
   attempts: number;
@@ -26,29 +27,33 @@ export class Tally {
   /** Lines that only repeat an earlier one. */
   repeats = 0;
 
-  add(outcome: Outcome): void {
-    const isOk = outcome.reason === 'ok';
-    if (isOk) this.results++;
-    else this.#addFailure(outcome);
-    if (outcome.url === null) return;
-    const { origin } = new URL(outcome.url);
-    const host = this.hosts.get(origin) ?? { attempts: 0, results: 0, failed: 0 };
-    this.hosts.set(origin, host);
-    host.attempts += outcome.attempts;
-    host[isOk ? 'results' : 'failed']++;
+  addResult(outcome: Outcome): void {
+    this.results++;
+    this.#addToHost(outcome, 'results');
+  }
+
+  /** `fate` is what a later run would do with a failure that waiting will not help. */
+  addFailure(outcome: Outcome, fate?: Fate): void {
+    this.failed++;
+    if (outcome.nextEligibleAt !== null) {
+      this.repairable++;
+      this.repairableAt = Math.max(this.repairableAt, outcome.nextEligibleAt);
+    } else if (fate === 'skipped') this.gone++;
+    else if (fate === 'withheld') this.unrepeatable++;
+    this.#addToHost(outcome, 'failed');
   }
 
   addSkippedFailure(outcome: Outcome): void {
     this.goneEarlier++;
-    this.add({ ...outcome, attempts: 0 });
+    this.addFailure({ ...outcome, attempts: 0 }, 'skipped');
   }
 
-  #addFailure({ reason, category, nextEligibleAt }: Outcome): void {
-    this.failed++;
-    if (nextEligibleAt !== null) {
-      this.repairable++;
-      this.repairableAt = Math.max(this.repairableAt, nextEligibleAt);
-    } else if (category === 'not-found') this.gone++;
-    else if (reason === 'not-repeatable' || reason === 'budget-exhausted') this.unrepeatable++;
+  #addToHost({ url, attempts }: Outcome, column: 'results' | 'failed'): void {
+    if (url === null) return;
+    const { origin } = new URL(url);
+    const host = this.hosts.get(origin) ?? { attempts: 0, results: 0, failed: 0 };
+    this.hosts.set(origin, host);
+    host.attempts += attempts;
+    host[column]++;
   }
 }
