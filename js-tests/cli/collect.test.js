@@ -205,6 +205,20 @@ describe('forbear collect', { concurrency: 3 }, () => {
     assert.match(stderr, /2 repeated lines left out/);
   });
 
+  test('a line that spells out what the flags say repeats one that does not', async (t) => {
+    const { url } = await serve(t, byPath);
+    for (const [flags, fields, results] of [
+      [['-d', 'é'], { body: 'é' }, 1],
+      [['-X', 'POST'], { body: '' }, 1],
+      [['-X', 'put'], { method: 'PUT' }, 1],
+      [['-d', 'é'], { body: '' }, 2],
+    ]) {
+      const input = lines({ url, ...fields }, url);
+      const { code, stdout } = await workspace(t).run(['collect', '-', ...flags], { input });
+      assert.deepEqual([code, recordsIn(stdout).length], [0, results]);
+    }
+  });
+
   test('one file in two roles is refused', async (t) => {
     const { cwd, run, read } = workspace(t, { list: 'http://127.0.0.1:1/\n' });
     for (const args of [

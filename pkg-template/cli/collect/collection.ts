@@ -69,7 +69,7 @@ export class Collection {
 
   /** Leaves out repeated lines: they share an id, and the output has each id once. */
   async *#items(entries: AsyncIterable<Entry>): AsyncGenerator<Item, void> {
-    const repeats = new Repeats();
+    const repeats = new Repeats(this.#parts.request.body);
     for await (const entry of entries) {
       if ('problem' in entry) {
         await this.#failLine(entry.line, entry.problem);

@@ -7,9 +7,18 @@ import type { Item } from './entries.ts';
 export class Repeats {
   readonly #names = new KeySet();
   readonly #requests = new KeySet();
+  readonly #sharedBody: Uint8Array;
+
+  /** `sharedBody` is sent for an item that has none. */
+  constructor(sharedBody: Uint8Array = new Uint8Array()) {
+    this.#sharedBody = sharedBody;
+  }
 
   /** A conflict is another request under an id that is taken. The default id leaves headers out. */
-  check({ id, url, method, body, headers }: Item): 'new' | 'repeat' | 'conflict' {
+  check({ id, url, headers, ...written }: Item): 'new' | 'repeat' | 'conflict' {
+    // The default id comes from the request, however a line spells it.
+    const method = written.method?.toUpperCase();
+    const body = Buffer.from(written.body ?? '').equals(this.#sharedBody) ? undefined : written.body;
     const name = id ?? [url, method, body];
     const isFirst = this.#names.add(name);
     const request = [id, url, method, body, [...(headers ?? [])]];
