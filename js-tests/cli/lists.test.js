@@ -32,6 +32,12 @@ const READ = {
     { 1: /http/, 2: '/a', 3: /http/, 4: /more than a URL/, 5: /not valid/, 6: /1 MB/, 7: /http/, 8: '/d' },
   ],
   'another encoding': [(text) => Buffer.from(text, 'latin1'), 'name,url\né,@/a\nb,@/é\n', { 2: '/a', 3: /not UTF-8/ }],
+  'another encoding in what would be sent': [
+    (text) => Buffer.from(text, 'latin1'),
+    '{"url":"@/a","body":"é"}\n{"url":"@/b","headers":{"name":"é"}}\n{"url":"@/c","note":"é"}\n',
+    { 1: /not UTF-8/, 2: /not UTF-8/, 3: '/c' },
+  ],
+  'a body that holds U+FFFD': ['{"url":"@/a","body":"\ufffd"}\n', { 1: '/a' }],
   NDJSON: [
     '{"URL":"@/a","id":0,"price":3},\n{"url":\n{"link":"@/b"}\n{"url":"@/c","id":12345678901234567890}\n{"url":"@/d","headers":{"a b":""}}\n@/e',
     { 1: '/a 0', 2: /JSON/, 3: /"url"/, 4: /"id"/, 5: /"headers"/, 6: '/e' },

@@ -17,6 +17,7 @@ export interface BadLine {
 export type Entry = Item | BadLine;
 
 export const TOO_LONG = 'the line is longer than 1 MB';
+export const NOT_UTF8 = 'the line is not UTF-8; save the list as UTF-8';
 
 export function startsAsUrl(text: string): boolean {
   return /^https?:\/\//i.test(text);
@@ -33,7 +34,7 @@ export function trimmed(text: string): string {
 /** The item for a URL and an id as they were written. */
 export function entryOf(line: number, written: string, id = ''): Entry {
   if (written === '') return { line, problem: 'the URL is missing' };
-  if (`${written}${id}`.includes('\ufffd')) return { line, problem: 'the line is not UTF-8; save the list as UTF-8' };
+  if (`${written}${id}`.includes('\ufffd')) return { line, problem: NOT_UTF8 };
   if (!startsAsUrl(written)) return { line, problem: 'the URL does not begin with http:// or https://' };
   // The parser would drop tabs and line ends without a word.
   const url = /\p{Cc}/u.test(written) ? null : URL.parse(written);

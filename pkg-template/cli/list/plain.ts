@@ -2,13 +2,13 @@
 
 import { asBytes } from '../flags/request.ts';
 import { isMethod } from '../flags/values.ts';
-import { type Entry, entryOf, type Item, startsAsUrl, TOO_LONG, trimmed } from './entries.ts';
+import { type Entry, entryOf, type Item, NOT_UTF8, startsAsUrl, TOO_LONG, trimmed } from './entries.ts';
 import type { LineQueue } from './line-queue.ts';
 
 export async function* plainEntries(lines: LineQueue): AsyncGenerator<Entry, void> {
   for (let line = await lines.take(); line; line = await lines.take()) {
     if (line.text === undefined) yield { line: line.number, problem: TOO_LONG };
-    else if (!isFiller(line.text)) yield plainEntry(line.number, trimmed(line.text));
+    else if (!isFiller(line.text)) yield plainEntry(line.number, trimmed(line.text), line.isSuspect);
   }
 }
 
@@ -17,8 +17,8 @@ export function isFiller(text: string): boolean {
   return /^(#|\/\/\s|[\s,;|"\p{Cc}]*$)/u.test(trimmed(text));
 }
 
-function plainEntry(line: number, text: string): Entry {
-  if (text.startsWith('{')) return jsonEntry(line, text);
+function plainEntry(line: number, text: string, isSuspect: boolean): Entry {
+  if (text.startsWith('{')) return jsonEntry(line, text, isSuspect);
   const url = text
     .replace(/\s#(\s.*|\S.*\s.*)?$/, '')
     .trim()
@@ -41,7 +41,7 @@ export function fieldsOf(text: string): Record<string, unknown> | undefined {
   }
 }
 
-function jsonEntry(line: number, text: string): Entry {
+function jsonEntry(line: number, text: string, isSuspect: boolean): Entry {
   // Lines cut out of a JSON array keep their commas.
   const fields = fieldsOf(text.replace(/,$/, ''));
   if (!fields) return { line, problem: 'the line is not valid JSON' };
@@ -50,6 +50,7 @@ function jsonEntry(line: number, text: string): Entry {
   if (id != null && typeof id !== 'string' && !Number.isSafeInteger(id)) {
     return { line, problem: '"id" must be a string, or a whole number of up to 15 digits' };
   }
+  if (isSuspect && JSON.stringify([headers, body]).includes('\ufffd')) return { line, problem: NOT_UTF8 };
   const entry = entryOf(line, trimmed(url), String(id ?? ''));
   const problem = 'url' in entry ? addRequestFields(entry, method, headers, body) : undefined;
   return problem ? { line, problem } : entry;
