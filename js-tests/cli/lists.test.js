@@ -38,6 +38,7 @@ const READ = {
     { 1: /not UTF-8/, 2: /not UTF-8/, 3: '/c' },
   ],
   'a body that holds U+FFFD': ['{"url":"@/a","body":"\ufffd"}\n', { 1: '/a' }],
+  'JSON strings': ['"@/a?b=1\\u0026c=2"\n"@\\/d"\n', { 1: '/a?b=1&c=2', 2: '/d' }],
   NDJSON: [
     '{"URL":"@/a","id":0,"price":3},\n{"url":\n{"link":"@/b"}\n{"url":"@/c","id":12345678901234567890}\n{"url":"@/d","headers":{"a b":""}}\n@/e',
     { 1: '/a 0', 2: /JSON/, 3: /"url"/, 4: /"id"/, 5: /"headers"/, 6: '/e' },

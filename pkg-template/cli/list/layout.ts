@@ -5,7 +5,7 @@ import { type Columns, cellsOf } from './csv.ts';
 import { startsAsUrl, trimmed } from './entries.ts';
 import type { LineQueue } from './line-queue.ts';
 import type { Line } from './lines.ts';
-import { fieldsOf, isFiller } from './plain.ts';
+import { fieldsOf, isFiller, unquoted } from './plain.ts';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 /** How many lines of title may stand above the header. */
@@ -24,7 +24,7 @@ export async function findColumns(lines: LineQueue, name: string): Promise<Colum
     if (columns) return columns;
     if (isFiller(text)) continue;
     refuseOtherJson(text, refuse);
-    if (text.startsWith('{') || startsAsUrl(text.replace(/^["'<]/, ''))) {
+    if (text.startsWith('{') || startsAsUrl(unquoted(text).replace(/^["'<]/, ''))) {
       if (!text.startsWith('{') && (await isTableRow(text, leading.at(-1)))) throw noUrlColumn(name, leading.at(-1));
       lines.putBack([...leading, line]);
       return undefined;

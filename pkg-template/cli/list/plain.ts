@@ -19,10 +19,7 @@ export function isFiller(text: string): boolean {
 
 function plainEntry(line: number, text: string, isSuspect: boolean): Entry {
   if (text.startsWith('{')) return jsonEntry(line, text, isSuspect);
-  const url = text
-    .replace(/\s#(\s.*|\S.*\s.*)?$/, '')
-    .trim()
-    .replace(/^(["'<])(.*)(?:\1|>)$/, '$2');
+  const url = unquoted(text.replace(/\s#(\s.*|\S.*\s.*)?$/, '').trim());
   if (startsAsUrl(url) && /\s/.test(url)) {
     return {
       line,
@@ -30,6 +27,16 @@ function plainEntry(line: number, text: string, isSuspect: boolean): Entry {
     };
   }
   return entryOf(line, url);
+}
+
+/** A line in double quotes may be JSON, whose writers escape `&` or `/`. */
+export function unquoted(text: string): string {
+  try {
+    if (text.startsWith('"')) return JSON.parse(text);
+  } catch {
+    // They are only quotes.
+  }
+  return text.replace(/^(["'<])(.*)(?:\1|>)$/, '$2');
 }
 
 /** An object's fields under lower-case names, or `undefined` if the text is no JSON object. */
