@@ -86,6 +86,23 @@ describe('lists', { concurrency: 3 }, () => {
     });
   }
 
+  test('a URL in place of the list is refused without being quoted, but a file may have any name', async (t) => {
+    const { run } = workspace(t, { 'export?page=1': '' });
+    for (const url of [
+      'http://localhost/',
+      'ftp://me:secret@localhost',
+      'me:secret@localhost',
+      'localhost/?key=secret',
+    ]) {
+      const { code, stderr } = await run(['collect', url]);
+      assert.deepEqual([code, stderr], [2, 'forbear: collect takes a file of URLs, not a URL\n']);
+    }
+    assert.deepEqual(
+      [(await run(['collect', 'export?page=1'])).code, (await run(['collect', 'absent'])).code],
+      [0, 26],
+    );
+  });
+
   test('an item is fetched before the list has ended, and Ctrl-C does not wait for the rest', async (t) => {
     const { url, requests } = await serve(t, (_, response) => response.end());
     const { child, done } = start([...command, 'collect', '-'], { input: `${url}/a\n`, keepInputOpen: true });

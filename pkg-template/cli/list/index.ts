@@ -1,10 +1,10 @@
 // The list of `forbear collect`, streamed.
 
-import { createReadStream, statSync } from 'node:fs';
+import { createReadStream, existsSync, statSync } from 'node:fs';
 import { addAbortSignal } from 'node:stream';
 import { fileError, usageError } from '../failure.ts';
 import { csvEntries } from './csv.ts';
-import { type Entry, startsAsUrl } from './entries.ts';
+import type { Entry } from './entries.ts';
 import { findColumns } from './layout.ts';
 import { LineQueue } from './line-queue.ts';
 import { readLines } from './lines.ts';
@@ -12,6 +12,8 @@ import { plainEntries } from './plain.ts';
 
 /** Small, so that the bytes read say closely how far the list has come. */
 const CHUNK_BYTES = 16_384;
+/** A scheme, a query string or a password. */
+const URL_MARKS = /:\/\/|\?.*=|:[^\\/]*@/;
 
 export class List {
   readonly #path: string;
@@ -22,7 +24,8 @@ export class List {
   #hasEnded = false;
 
   constructor(path: string) {
-    if (startsAsUrl(path)) throw usageError('collect takes a file of URLs, not a URL');
+    // The message for a missing file would quote the URL, secrets and all.
+    if (URL_MARKS.test(path) && !existsSync(path)) throw usageError('collect takes a file of URLs, not a URL');
     this.#path = path;
     this.#name = path === '-' ? 'standard input' : path;
   }
