@@ -182,6 +182,18 @@ describe('forbear collect', { concurrency: 3 }, () => {
     for (const [n, file] of files.entries()) assert.equal(read(join('deep/pages', file)), `page /p${n}.JSON`);
   });
 
+  test("--out-dir replaces none of the run's own files", async (t) => {
+    const { url } = await serve(t, byPath);
+    const list = `id,url\nlist,${url}/a.csv\nout,${url}/b\njournal,${url}/c\nfailed,${url}/d\nlist2,${url}/e.csv\n`;
+    const { run, read, records } = workspace(t, { 'list.csv': list });
+    await run(['collect', 'list.csv', '-o', 'out', '--journal', 'journal', '--failed', 'failed', '--out-dir', '.']);
+    assert.deepEqual(
+      records('out').map(({ file }) => read(file)),
+      ['page /a.csv', 'page /b', 'page /c', 'page /d', 'page /e.csv'],
+    );
+    assert.deepEqual([read('list.csv'), records('journal').length, records('out')[4].file], [list, 6, 'list2.csv']);
+  });
+
   test('a repeated line is fetched once, and a reused id is a failure', async (t) => {
     const { url, requests } = await serve(t, byPath);
     const list = lines(

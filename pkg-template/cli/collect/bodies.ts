@@ -2,8 +2,8 @@
 
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
-import { mkdirSync, rmSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { mkdirSync, realpathSync, rmSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { Outcome } from 'forbear';
 import { decodeDeclared } from '../../platform/charset.ts';
 import { CommandError, onFile } from '../failure.ts';
@@ -35,8 +35,16 @@ function inlineContent(bytes: Buffer, contentType: string | null): Content {
   return isUtf8(bytes) ? { body: new TextDecoder().decode(bytes) } : { bodyBase64: bytes.toString('base64') };
 }
 
-/** `owner` is a file that this run has locked, if any: the next run with it clears what a killed one left. */
-export function bodiesInFolder(folder: string, owner: string | undefined, interruption: Interruption): Bodies {
+/**
+ * `owner` is a file that this run has locked, if any: the next run with it clears what a killed one left. No body
+ * replaces a file at one of `ownPaths`.
+ */
+export function bodiesInFolder(
+  folder: string,
+  owner: string | undefined,
+  ownPaths: string[],
+  interruption: Interruption,
+): Bodies {
   const staging = join(folder, `.forbear-${owner ? digest(resolve(owner)) : process.pid}`);
   const clear = (): void => rmSync(staging, { recursive: true, force: true });
   onFile('write', folder, () => {
@@ -44,6 +52,8 @@ export function bodiesInFolder(folder: string, owner: string | undefined, interr
     mkdirSync(staging, { recursive: true });
   });
   process.once('exit', clear);
+  const real = realpathSync(folder);
+  const taken = ownPaths.filter((path) => dirname(path) === real).map((path) => basename(path).toLowerCase());
   let files = 0;
   return {
     maxBodyBytes: Infinity,
@@ -59,7 +69,7 @@ export function bodiesInFolder(folder: string, owner: string | undefined, interr
         throw error;
       }
       return (outcome) => {
-        const file = fileNameOf(outcome);
+        const file = fileNameOf(outcome, taken);
         staged.moveTo(join(folder, file));
         return { file };
       };
@@ -68,12 +78,12 @@ export function bodiesInFolder(folder: string, owner: string | undefined, interr
 }
 
 /** A name that stays in its folder and is no other item's, also where letter case does not count. */
-function fileNameOf({ id, url }: Outcome): string {
+function fileNameOf({ id, url }: Outcome, taken: string[]): string {
   const name = id ?? '';
+  const extension = /\.[a-z][a-z\d]{0,7}$/i.exec(url ?? '')?.[0].toLowerCase() ?? '';
   const isPlain = /^[a-z\d][a-z\d_-]{0,99}$/.test(name) && !/^(con|prn|aux|nul|com\d|lpt\d)$/.test(name);
-  const stem = isPlain ? name : `${name.slice(0, 60).replace(/[^a-z\d]+/gi, '_')}+${digest(name)}`;
-  const extension = /\.[a-z][a-z\d]{0,7}$/i.exec(url ?? '')?.[0] ?? '';
-  return stem + extension.toLowerCase();
+  if (isPlain && !taken.includes(name + extension)) return name + extension;
+  return `${name.slice(0, 60).replace(/[^a-z\d]+/gi, '_')}+${digest(name)}${extension}`;
 }
 
 function digest(text: string): string {

@@ -11,7 +11,8 @@ import { List } from '../list/index.ts';
 import type { Log } from '../terminal.ts';
 import { Transport } from '../transport/index.ts';
 import { Collection } from './collection.ts';
-import { checkFileNames, RunFiles } from './files.ts';
+import { checkFileNames } from './file-names.ts';
+import { RunFiles } from './files.ts';
 import { showProgress } from './progress.ts';
 import { connectRedis } from './redis.ts';
 import { eventReporter } from './reporter.ts';
@@ -24,7 +25,7 @@ const STALL_MS = 20_000;
 export async function runCollect(path: string, given: Flags, log: Log): Promise<number> {
   const flags = { ...RUN_DEFAULTS, ...given };
   const list = new List(path);
-  checkFileNames(path, flags);
+  const ownPaths = checkFileNames(path, flags);
   const [options, request, writeOut] = [clientOptions(flags), requestFrom(flags), writeOutFrom(flags.writeOut)];
   const interruption = new Interruption();
   const { signal } = interruption;
@@ -34,7 +35,7 @@ export async function runCollect(path: string, given: Flags, log: Log): Promise<
     await splay(flags, signal);
     const { fetch } = new Transport(flags, interruption, flags.maxTime === undefined ? STALL_MS : Infinity);
     const client = createClient({ ...options, fetch, store, signal, onEvent: eventReporter(log) });
-    const files = new RunFiles(flags, interruption);
+    const files = new RunFiles(flags, ownPaths, interruption);
     const collection = new Collection({ client, request, flags, files, log, writeOut });
     const { tally } = collection;
 
