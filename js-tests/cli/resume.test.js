@@ -84,11 +84,12 @@ describe('resuming', { concurrency: 3 }, () => {
   test('a second process is refused and disturbs nothing; Ctrl-C stops the first cleanly', async (t) => {
     const site = await job(t, 5);
     site.answer = (n, response) => n < 3 && response.end();
-    const first = site.begin(RESUMING);
+    const first = site.begin([...RESUMING, '-D', 'headers']);
     await until(() => site.requests.length === 5 && site.read('out').split('\n').length === 3);
     for (const args of [RESUMING, FRESH]) {
-      const { code, stderr } = await site.run(args);
+      const { code, stderr } = await site.run([...args, '-D', 'headers']);
       assert.deepEqual([code, stderr.includes(`by process ${first.child.pid}`)], [2, true]);
+      assert.equal(site.read('headers').match(/^HTTP/gm)?.length, 2);
     }
     first.child.kill('SIGINT');
     const { code, stderr } = await first.done;

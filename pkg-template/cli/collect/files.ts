@@ -21,7 +21,6 @@ export class RunFiles {
     this.failures = openFailures(failed);
     const locked = journal ?? (isStream(output) ? undefined : output);
     this.bodies = outDir === undefined ? inlineBodies : bodiesInFolder(outDir, locked, ownPaths, interruption);
-    this.results.begin(this.journal);
   }
 
   /** The results reach the disk before the journal that vouches for them. */

@@ -33,9 +33,11 @@ export async function runCollect(path: string, given: Flags, log: Log): Promise<
     const entries = await list.open(signal);
     const store = flags.redis === undefined ? undefined : await connectRedis(flags.redis, signal);
     await splay(flags, signal);
+    // The transport empties the file of -D, so it comes after the locks.
+    const files = new RunFiles(flags, ownPaths, interruption);
     const { fetch } = new Transport(flags, interruption, flags.maxTime === undefined ? STALL_MS : Infinity);
     const client = createClient({ ...options, fetch, store, signal, onEvent: eventReporter(log) });
-    const files = new RunFiles(flags, ownPaths, interruption);
+    files.results.begin(files.journal);
     const collection = new Collection({ client, request, flags, files, log, writeOut });
     const { tally } = collection;
 
