@@ -1,6 +1,7 @@
 // Where `forbear URL` differs from curl on purpose, and what it adds.
 
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { createServer } from 'node:net';
@@ -130,6 +131,19 @@ describe('forbear URL', { concurrency: 3 }, () => {
     child.kill('SIGINT');
     assert.equal((await done).code, 'SIGINT');
     assert.deepEqual([fs.readdirSync(cwd), read('out')], [['out'], 'old']);
+  });
+
+  test('SIGTERM ends the command although nobody reads its output', async (t) => {
+    const { url } = await serve(t, play([200, {}, 'x'.repeat(9 << 20)]));
+    const { cwd } = workspace(t, { list: url });
+    for (const args of [[url], ['collect', 'list', '--journal', 'journal']]) {
+      const [program, ...rest] = [...command, ...args];
+      const child = spawn(program, rest, { cwd, env: { TMPDIR: cwd }, timeout: 30_000, killSignal: 'SIGKILL' });
+      await once(child.stdout, 'readable');
+      child.kill('SIGTERM');
+      assert.deepEqual(await once(child, 'exit'), [143, null]);
+    }
+    assert.deepEqual(fs.readdirSync(cwd).sort(), ['journal', 'list']);
   });
 
   test('-o writes through a link, keeps permissions, and checks its folder before the request', async (t) => {

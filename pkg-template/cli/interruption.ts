@@ -1,6 +1,8 @@
 import { constants } from 'node:os';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+/** A pipe that nobody reads would hold a clean stop for ever. */
+const CLEAN_STOP_MS = 3000;
 
 /** Why a run stops early: a signal, or a failure that no retry can help. */
 export class Interruption {
@@ -14,6 +16,7 @@ export class Interruption {
       process.once(name, () => {
         this.received ??= name;
         this.#controller.abort();
+        setTimeout(() => process.exit(this.exitCode), CLEAN_STOP_MS);
       });
     }
   }

@@ -55,6 +55,8 @@ function heldBack(sink: Sink): Destination {
   let chunks: (Uint8Array | string)[] = [];
   let size = 0;
   let overflow: StagedFile | undefined;
+  // A delivery to a pipe that nobody reads ends with the process.
+  process.once('exit', () => overflow?.discard());
   return {
     isFile: false,
     write(bytes) {
