@@ -65,8 +65,20 @@ test('a file cut at any byte keeps its whole lines and takes more', (t) => {
     const journal = fileJournal(path);
     journal.set('next', ok('next'));
     journal.close();
-    const whole = length < header.length ? header : cut.subarray(0, cut.lastIndexOf('\n') + 1);
+    const whole = length < header.length ? header : fixture.subarray(0, fixture.lastIndexOf('\n', length) + 1);
     assert.equal(fs.readFileSync(path, 'utf8'), `${whole}${JSON.stringify(ok('next'))}\n`);
+  }
+});
+
+test('a file that an editor saved with a byte order mark or no last line end keeps every record', (t) => {
+  const last = JSON.parse(fixture.toString().trim().split('\n').at(-1));
+  for (const content of [`\ufeff${fixture}`, fixture.toString().trimEnd()]) {
+    const path = fileWith(t, content);
+    const journal = fileJournal(path);
+    assert.deepEqual(journal.get(last.id), last);
+    journal.set('next', ok('next'));
+    journal.close();
+    assert.equal(fs.readFileSync(path, 'utf8'), `${content.trimEnd()}\n${JSON.stringify(ok('next'))}\n`);
   }
 });
 

@@ -4,13 +4,15 @@ import { statSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { Outcome } from 'forbear';
 import type { FileJournal } from '../types/node.d.ts';
-import { HEADER, hashOfId, hashOfLine, recordLine, VERSION, versionOf } from './format.ts';
+import { HEADER, hashOfId, hashOfLine, isJson, recordLine, VERSION, versionOf } from './format.ts';
 import { HashIndex } from './hash-index.ts';
 import { LineFile } from './line-file.ts';
 import { Lock } from './lock.ts';
 import { realPath } from './real-path.ts';
 
 const LONGEST_HEADER_BYTES = 4096;
+/** As Latin-1. Some editors add it. */
+const BYTE_ORDER_MARK = /^\xef\xbb\xbf/;
 
 export function fileJournal(path: string | URL): FileJournal {
   const name = path instanceof URL ? fileURLToPath(path) : path;
@@ -86,7 +88,7 @@ function indexRecords(name: string, file: LineFile): HashIndex {
     return index;
   }
   const header = head.slice(0, head.indexOf('\n') + 1);
-  const version = versionOf(header || head) ?? 0;
+  const version = versionOf((header || head).replace(BYTE_ORDER_MARK, '')) ?? 0;
   if (version > VERSION) {
     throw refusal(
       'VERSION',
@@ -100,7 +102,13 @@ function indexRecords(name: string, file: LineFile): HashIndex {
     if (hash !== undefined) index.add(hash, offset);
     else if (buffer.toString('latin1', start, end).trim()) throw damaged(name, file, offset);
   });
-  if (end < file.size) file.truncate(end);
+  const tail = file.read(end, file.size - end);
+  const hash = isJson(tail) ? hashOfLine(tail, 0, tail.length) : undefined;
+  if (hash !== undefined) {
+    // An editor may leave the last record without its line end.
+    index.add(hash, end);
+    file.append('');
+  } else if (tail.length > 0) file.truncate(end);
   return index;
 }
 

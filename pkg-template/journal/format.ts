@@ -19,6 +19,16 @@ export function versionOf(firstLine: string): number | undefined {
   }
 }
 
+/** Tells a last line that lacks only its line end from one that is torn. */
+export function isJson(line: Buffer): boolean {
+  try {
+    JSON.parse(line.toString());
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 export function recordLine(id: string, outcome: Outcome): string {
   const { id: _own, ...rest } = outcome;
   return JSON.stringify({ id, ...rest });

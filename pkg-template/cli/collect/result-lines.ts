@@ -1,6 +1,7 @@
 // The lines of -o: writing one, and reading back all of one but its body.
 
 import type { Outcome } from 'forbear';
+import { isJson } from '../../journal/format.ts';
 
 export type Content = { body: string } | { bodyBase64: string } | { file: string };
 
@@ -47,11 +48,5 @@ export function headOf(line: Buffer): ResultHead | undefined {
 
 /** Whether text without a line end is what a run left when it died in a write, and so holds nothing of the user's. */
 export function isTornResult(tail: Buffer): boolean {
-  if (!START.startsWith(tail.toString('latin1', 0, START.length))) return false;
-  try {
-    JSON.parse(tail.toString());
-    return false;
-  } catch {
-    return true;
-  }
+  return START.startsWith(tail.toString('latin1', 0, START.length)) && !isJson(tail);
 }
