@@ -114,6 +114,19 @@ describe('resuming', { concurrency: 3 }, () => {
     }
   });
 
+  test("a file with the lock's name is named, and a missing folder is not made into a file", async (t) => {
+    for (const name of ['out.lock', 'journal.lock']) {
+      const site = await job(t, 1);
+      site.write(name, '');
+      const { code, stderr } = await site.run(RESUMING);
+      assert.deepEqual([code, stderr.includes(`${name} is in the way`)], [23, true]);
+    }
+    const site = await job(t, 1);
+    for (const args of [['collect', 'list'], [site.read('list').trim()]]) {
+      assert.deepEqual([(await site.run([...args, '-o', 'pages/'])).code, fs.readdirSync(site.cwd)], [23, ['list']]);
+    }
+  });
+
   test('every 401 is retried by the next run, and a 404 stays among the failures unrequested', async (t) => {
     const site = await job(t, 4);
     site.answer = withStatus(() => 401);

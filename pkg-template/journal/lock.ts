@@ -66,6 +66,11 @@ export class Lock {
   }
 
   #stakeClaim(): void {
+    // Users of flock(1) choose this name too, and the system's error would seem to be about the locked file.
+    if (statSync(this.#folder, { throwIfNoEntry: false })?.isFile()) {
+      const message = `the file ${this.#folder} is in the way of forbear's lock; delete it, or give it another name`;
+      throw Object.assign(new Error(message), { code: 'EEXIST' });
+    }
     for (let triesLeft = 3; ; triesLeft--) {
       mkdirSync(this.#folder, { recursive: true });
       try {

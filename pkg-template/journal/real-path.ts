@@ -6,7 +6,8 @@ export function realPath(path: string): string {
   try {
     return realpathSync(path);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+    // A name that ends in a slash is a folder's.
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT' || path.endsWith('/')) throw error;
     const folder = realpathSync(dirname(path));
     const isDanglingLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
     return isDanglingLink ? realPath(resolve(folder, readlinkSync(path))) : join(folder, basename(path));
