@@ -1,5 +1,6 @@
 //! Values under small numbers that are reused: a map that costs the wasm next to nothing.
 
+#[derive(Debug)]
 pub struct Slab<T> {
     entries: Vec<Option<T>>,
     free: Vec<u32>,
@@ -40,6 +41,14 @@ impl<T> Slab<T> {
 
     pub fn get_mut(&mut self, key: u32) -> Option<&mut T> {
         self.entries.get_mut(key as usize)?.as_mut()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
+        (0..).zip(&self.entries).filter_map(|(key, entry)| Some((key, entry.as_ref()?)))
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.entries.iter_mut().filter_map(Option::as_mut)
     }
 
     pub fn remove(&mut self, key: u32) -> Option<T> {

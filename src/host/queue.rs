@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
 use super::{Caller, NEVER, Patience, STORE_TIMEOUT_MS};
+use crate::slab::Slab;
 
 /// The least time between sweeps, and so the time that a suspect has to show that it is alive. A waiter may
 /// be busy with the store, so it is longer than the store's timeout.
@@ -16,7 +17,7 @@ const SWEEP_EVERY_MS: f64 = STORE_TIMEOUT_MS + 100.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
     serial: u64,
-    index: usize,
+    index: u32,
 }
 
 /// First attempts and retries wait apart, because the host may have room for only one kind.
@@ -42,7 +43,6 @@ enum Stage {
 
 #[derive(Clone, Copy, Debug)]
 struct Entry {
-    /// 0 when vacant.
     serial: u64,
     task: u32,
     patience: Patience,
@@ -59,8 +59,7 @@ type Rank = (i64, Place);
 
 #[derive(Debug)]
 pub struct Queue {
-    entries: Vec<Entry>,
-    vacant: Vec<usize>,
+    entries: Slab<Entry>,
     /// A waiter that leaves stays in its heap until it surfaces, so leaving is O(1).
     lanes: [BinaryHeap<Reverse<Rank>>; 2],
     wakeups: VecDeque<u32>,
@@ -73,8 +72,7 @@ pub struct Queue {
 
 impl Queue {
     pub const EMPTY: Self = Self {
-        entries: Vec::new(),
-        vacant: Vec::new(),
+        entries: Slab::new(),
         lanes: [BinaryHeap::new(), BinaryHeap::new()],
         wakeups: VecDeque::new(),
         last_serial: 0,
@@ -123,16 +121,11 @@ impl Queue {
             woken: true,
             suspect: false,
         };
-        let index = self.vacant.pop().unwrap_or(self.entries.len());
-        match self.entries.get_mut(index) {
-            Some(vacant) => *vacant = entry,
-            None => self.entries.push(entry),
-        }
         self.waiting += 1;
-        let place = Place { serial, index };
+        let place = Place { serial, index: self.entries.insert(entry) };
         let (lane, entries) = self.lane(Lane::of(caller));
         // Drop the leavers once they are the majority, so that a stuck head cannot make the heap grow for ever.
-        if lane.len() > 2 * entries.len() {
+        if lane.len() > 2 * entries.key_limit() as usize {
             for rank in std::mem::take(lane).into_vec() {
                 if is_waiting(entries, rank.0.1) {
                     lane.push(rank);
@@ -145,10 +138,9 @@ impl Queue {
 
     pub fn remove(&mut self, place: Place) {
         let Some(entry) = self.entry(place) else { return };
-        entry.serial = 0;
         let stage = entry.stage;
         *self.count(stage) -= 1;
-        self.vacant.push(place.index);
+        self.entries.remove(place.index);
     }
 
     /// The oldest waiter of a lane.
@@ -165,7 +157,7 @@ impl Queue {
 
     /// The newest of the waiters that have made most nearly so many `attempts`. This is O(n).
     pub fn newest_with(&self, attempts: u32) -> Option<Place> {
-        let waiters = self.entries.iter().enumerate().filter(|(_, it)| it.serial != 0 && it.stage == Stage::Waiting);
+        let waiters = self.entries.iter().filter(|(_, it)| it.stage == Stage::Waiting);
         waiters
             .min_by_key(|(_, it)| (it.attempts > attempts, it.attempts.abs_diff(attempts), Reverse(it.serial)))
             .map(|(index, entry)| Place { serial: entry.serial, index })
@@ -205,8 +197,8 @@ impl Queue {
     }
 
     pub fn wake_where(&mut self, wanted: &dyn Fn(Patience) -> bool) {
-        for entry in &mut self.entries {
-            if entry.serial != 0 && entry.stage == Stage::Waiting && !entry.woken && wanted(entry.patience) {
+        for entry in self.entries.values_mut() {
+            if entry.stage == Stage::Waiting && !entry.woken && wanted(entry.patience) {
                 entry.woken = true;
                 self.wakeups.push_back(entry.task);
             }
@@ -234,8 +226,8 @@ impl Queue {
             self.wake_where(&|_| true);
         }
         let mut suspects = false;
-        for index in 0..self.entries.len() {
-            let Some(entry) = self.entries.get_mut(index).filter(|entry| entry.serial != 0) else { continue };
+        for index in 0..self.entries.key_limit() {
+            let Some(entry) = self.entries.get_mut(index) else { continue };
             if entry.suspect {
                 let serial = entry.serial;
                 self.remove(Place { serial, index });
@@ -263,7 +255,7 @@ impl Queue {
         }
     }
 
-    fn lane(&mut self, lane: Lane) -> (&mut BinaryHeap<Reverse<Rank>>, &[Entry]) {
+    fn lane(&mut self, lane: Lane) -> (&mut BinaryHeap<Reverse<Rank>>, &Slab<Entry>) {
         let [first, retry] = &mut self.lanes;
         (if lane == Lane::First { first } else { retry }, &self.entries)
     }
@@ -273,10 +265,10 @@ impl Queue {
     }
 }
 
-fn find(entries: &[Entry], place: Place) -> Option<&Entry> {
+fn find(entries: &Slab<Entry>, place: Place) -> Option<&Entry> {
     entries.get(place.index).filter(|entry| entry.serial == place.serial)
 }
 
-fn is_waiting(entries: &[Entry], place: Place) -> bool {
+fn is_waiting(entries: &Slab<Entry>, place: Place) -> bool {
     find(entries, place).is_some_and(|entry| entry.stage == Stage::Waiting)
 }
