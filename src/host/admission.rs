@@ -1,5 +1,6 @@
 //! Whose turn it is. Only the next waiter keeps a timer for the turn; the rest sleep until they are woken.
 
+use super::claim::Claim;
 use super::queue::{Lane, Place};
 use super::{Caller, Host, NEVER, Patience, SLOT_LEASE_MS, STORE_TIMEOUT_MS, Ticket, Turn, gate};
 
@@ -35,7 +36,8 @@ impl Host {
         }
         let ahead = if caller.since >= self.youngest { self.queue.waiting() } else { 0 };
         self.youngest = self.youngest.max(caller.since);
-        Some(Ticket { place: self.queue.add(&caller, None), since: now, earlier_attempts: caller.attempts, ahead })
+        let place = self.queue.add(&caller, None);
+        Some(Ticket { place, since: now, earlier_attempts: caller.attempts, ahead, claim: Claim::NONE })
     }
 
     /// Asks for the turn: after `join`, when `Turn::Wait` has run out, and when woken. Extra polls do no harm.
@@ -161,7 +163,7 @@ impl Host {
 
     fn admit(&mut self, ticket: &mut Ticket, due: f64, now: f64) {
         match self.link.as_mut().filter(|link| link.is_sharing(now)) {
-            Some(link) => link.take_turn(),
+            Some(link) => ticket.claim = link.take_turn(),
             None => {
                 let interval = gate::interval_ms(&self.state, &self.limits);
                 self.state.last_turn = gate::turn_time(due.max(ticket.since), interval, now);

@@ -4,6 +4,7 @@
 //! compare-and-set of the whole value; after a lost one the reports are replayed on the winner's value.
 
 use super::booking::{self, Booking};
+use super::claim::Claim;
 use super::report::Report;
 use super::state::{FRESH_MS, State};
 use super::{Limits, NEVER, codec};
@@ -16,8 +17,8 @@ const REST_MS: f64 = 2000.0;
 const NEWER_VERSION_REST_MS: f64 = 30_000.0;
 /// How often a waiting process looks for good news that only another can have: an answered probe, unused quota.
 const WATCH_MS: f64 = 250.0;
-/// A stored pause is this much longer, to cover the error in the clocks' offset and the rest of a burst of hints.
-const PAUSE_MARGIN_MS: f64 = 20.0;
+/// Covers the error in the clocks' offset and, at the end of a stored pause, the rest of a burst of hints.
+const CLOCK_MARGIN_MS: f64 = 20.0;
 /// The value outlives whatever it holds back by this long, which is more than anything learned is remembered.
 const TTL_MARGIN_MS: f64 = 600_000.0;
 /// Bounds the memory and the replay of unwritten reports.
@@ -30,6 +31,8 @@ const MOST_REFUSALS: u32 = 3;
 /// and this long, or an unlucky one would starve.
 const WIDEST_YIELD: f64 = 128.0;
 const LONGEST_YIELD_MS: f64 = 2000.0;
+/// A slow answer counts for half as much after about seven quick ones.
+const LATENCY_FADING: f64 = 0.9;
 
 /// One round trip to the store.
 #[derive(Debug)]
@@ -44,6 +47,7 @@ pub struct Exchange {
     /// How many reports had been logged.
     logged: u64,
     booking: Option<Booking>,
+    released: Claim,
     random: f64,
 }
 
@@ -74,7 +78,16 @@ pub enum StoreFault {
 
 impl Exchange {
     pub(super) fn read(now: f64) -> Self {
-        Self { write: None, began_at: now, expected: None, was_fresh: false, logged: 0, booking: None, random: 0.0 }
+        Self {
+            write: None,
+            began_at: now,
+            expected: None,
+            was_fresh: false,
+            logged: 0,
+            booking: None,
+            released: Claim::NONE,
+            random: 0.0,
+        }
     }
 }
 
@@ -85,12 +98,16 @@ pub struct Link {
     seen_pause: f64,
     seen_epoch: f64,
     is_corrupt: bool,
+    /// Whether all that was left of its quota was booked, so that the others wait for reports.
+    is_fully_booked: bool,
     /// When the exchange that brought it began, and when it ended; `NEVER` before the first and after a failure.
     asked_at: f64,
     heard_at: f64,
     /// The store's clock minus ours.
     offset: f64,
     round_trip_ms: f64,
+    /// How long the host's slower answers have lately taken.
+    latency_ms: f64,
     /// When to try again a store that failed; `NEVER` while it works.
     rests_until: f64,
     /// The unwritten reports, each with its number.
@@ -101,6 +118,8 @@ pub struct Link {
     yield_trips: f64,
     yields_until: f64,
     booking: Booking,
+    /// The booked turns that have been answered or missed, and that no write has given back yet.
+    settled: Claim,
 }
 
 impl Link {
@@ -109,10 +128,12 @@ impl Link {
         seen_pause: NEVER,
         seen_epoch: 0.0,
         is_corrupt: false,
+        is_fully_booked: false,
         asked_at: NEVER,
         heard_at: NEVER,
         offset: NEVER,
         round_trip_ms: 0.0,
+        latency_ms: 0.0,
         rests_until: NEVER,
         pending: Vec::new(),
         logged: 0,
@@ -120,6 +141,7 @@ impl Link {
         yield_trips: 1.0,
         yields_until: NEVER,
         booking: Booking::NONE,
+        settled: Claim::NONE,
     };
 
     /// Whether turns come from the store. A busy process tries a failed store again after a request, where that holds
@@ -128,8 +150,14 @@ impl Link {
         self.rests_until == NEVER || now > self.rests_until + REST_MS
     }
 
-    pub fn pause_margin_ms(&self) -> f64 {
-        PAUSE_MARGIN_MS + self.round_trip_ms / 2.0
+    pub fn clock_doubt_ms(&self) -> f64 {
+        CLOCK_MARGIN_MS + self.round_trip_ms / 2.0
+    }
+
+    /// A request has been answered after `latency_ms`, so the host's count includes it.
+    pub fn settle(&mut self, claim: Claim, latency_ms: f64) {
+        self.settled.add(claim);
+        self.latency_ms = latency_ms.max(self.latency_ms * LATENCY_FADING);
     }
 
     pub fn log(&mut self, report: Report) {
@@ -143,11 +171,11 @@ impl Link {
     pub fn next_step(&mut self, state: &State, limits: &Limits, now: f64) -> (f64, bool) {
         // A slow store's reply is old on arrival, and must still be good for long enough to keep requests going.
         let fresh_until = self.heard_at + (FRESH_MS - self.round_trip_ms / 2.0).max(self.round_trip_ms);
-        let (opens, may_send) = match self.booking.next_turn(state, now) {
+        let (opens, may_send) = match self.booking.next_turn(state, &mut self.settled, now) {
             Some(turn) if turn.max(now) < fresh_until => (turn, true),
             Some(turn) => (turn - self.round_trip_ms, false),
             None if booking::is_needed(state, limits) => {
-                let opens = booking::opens(state, limits, now);
+                let opens = booking::opens(&self.settled.released_in(state), limits, self.latency_ms, now);
                 let is_certain = state.quota.spent_until(now) > now;
                 (if is_certain { opens } else { opens.min(self.heard_at + WATCH_MS) }.max(self.yields_until), false)
             }
@@ -159,8 +187,8 @@ impl Link {
         if check_at < opens && state.paused_until > now { (check_at, false) } else { (opens, may_send) }
     }
 
-    pub fn take_turn(&mut self) {
-        self.booking.take_turn();
+    pub fn take_turn(&mut self) -> Claim {
+        self.booking.take_turn()
     }
 
     pub fn drop_turns(&mut self) {
@@ -171,8 +199,15 @@ impl Link {
         if self.rests_until > NEVER { now >= self.rests_until } else { self.has_news(state, now) }
     }
 
-    /// `waiting` calls could use a turn.
-    pub fn begin(&mut self, state: &State, limits: &Limits, waiting: u32, now: f64, random: f64) -> Exchange {
+    pub fn begin(
+        &mut self,
+        state: &State,
+        limits: &Limits,
+        waiting: u32,
+        free_slots: u32,
+        now: f64,
+        random: f64,
+    ) -> Exchange {
         let mut exchange = Exchange { logged: self.logged, random, ..Exchange::read(now) };
         if self.rests_until > NEVER {
             self.rests_until = now + REST_MS;
@@ -180,16 +215,20 @@ impl Link {
         if self.heard_at == NEVER {
             return exchange;
         }
-        let mut next = *state;
+        let has_turn = self.booking.next_turn(state, &mut self.settled, now).is_some();
+        let mut next = self.settled.released_in(state);
+        let waiting = booking::usable(waiting, free_slots, limits, self.latency_ms);
         if waiting > 0
+            && !has_turn
             && booking::is_needed(state, limits)
-            && self.booking.next_turn(state, now).is_none()
-            && booking::opens(state, limits, now) <= now
+            && booking::opens(&next, limits, self.latency_ms, now) <= now
         {
+            booking::write_off_overdue(&mut next, self.latency_ms, now);
             exchange.booking = Some(self.booking.follow(&mut next, limits, waiting, self.round_trip_ms, now));
         }
         if exchange.booking.is_some() || !self.pending.is_empty() || self.has_news(state, now) {
             exchange.expected = Some(self.seen.clone());
+            exchange.released = std::mem::replace(&mut self.settled, Claim::NONE);
             exchange.was_fresh = now - self.heard_at <= self.round_trip_ms;
             let holds_until = next.closed_until(now).max(next.last_turn + limits.interval_ms()).max(now);
             exchange.write = Some(Write {
@@ -205,6 +244,9 @@ impl Link {
         let Some(reply) = reply.filter(|reply| reply.store_now.is_finite()) else {
             return self.fail(StoreFault::Unavailable, now);
         };
+        if !reply.written {
+            self.settled.add(exchange.released);
+        }
         match &exchange.expected {
             Some(_) if reply.written => {
                 self.pending.retain(|(number, _)| *number > exchange.logged);
@@ -243,9 +285,10 @@ impl Link {
 
     fn adopt(&mut self, state: &mut State, stored: State, now: f64) {
         (self.seen_pause, self.seen_epoch) = (stored.paused_until, stored.epoch);
+        self.is_fully_booked = stored.quota.is_fully_booked(now);
         let known_pause = state.paused_until;
         *state = stored;
-        if known_pause > now.max(stored.paused_until + PAUSE_MARGIN_MS / 2.0) {
+        if known_pause > now.max(stored.paused_until + CLOCK_MARGIN_MS / 2.0) {
             state.pause(known_pause, now);
         }
         state.forget_if_idle(now);
@@ -253,7 +296,9 @@ impl Link {
     }
 
     fn has_news(&self, state: &State, now: f64) -> bool {
-        self.is_corrupt || state.epoch != self.seen_epoch || state.paused_until > self.seen_pause.max(now)
+        // Only the last to give turns back hurries to say so. If all did, their writes would collide.
+        let is_awaited = self.is_fully_booked && self.settled.turns >= state.quota.booked.max(1.0);
+        self.is_corrupt || is_awaited || state.epoch != self.seen_epoch || state.paused_until > self.seen_pause.max(now)
     }
 
     fn fail(&mut self, fault: StoreFault, now: f64) -> Option<StoreFault> {

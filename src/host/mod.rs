@@ -2,7 +2,7 @@
 //!
 //! `state` is what is known about the host (`quota`, `setback`, `pace`, `noise`), changed only by a `report`. `gate`
 //! turns it into the time of the next turn, `queue` holds the calls, and `admission` gives the one to the other.
-//! `link`, `booking` and `codec` share the state through a store.
+//! `link`, `booking`, `claim` and `codec` share the state through a store.
 //!
 //! Each attempt does `join`, `poll` until `Turn::Go`, `report` and `leave`, and drains `next_wakeup` after each.
 
@@ -10,6 +10,7 @@ mod admission;
 mod allowance;
 mod blame;
 mod booking;
+mod claim;
 mod codec;
 mod gate;
 mod link;
@@ -119,8 +120,9 @@ impl Host {
         // The event loop has turned since this request left.
         self.queue.sweep(ticket.since, now);
         let before = (self.state.closed_until(now), self.state.setback.outage_ms());
+        let clock_doubt_ms = self.link.as_ref().map_or(0.0, |link| link.clock_doubt_ms());
         if let Some(hint) = assessment.hint_ms.filter(|hint| now + hint > self.state.paused_until) {
-            self.state.pause(now + hint + self.link.as_ref().map_or(0.0, |link| link.pause_margin_ms()), now);
+            self.state.pause(now + hint + clock_doubt_ms, now);
             self.release_delay_ms = random * (hint * RELEASE_SPREAD).min(LONGEST_RELEASE_SPREAD_MS);
         }
         if self.limits.adaptive {
@@ -134,12 +136,15 @@ impl Host {
                 has_hint: assessment.hint_ms.is_some(),
                 quota: assessment.quota,
                 crowd: self.queue.waiting(),
+                clock_doubt_ms,
             };
             self.clean_run = if report.signal == Signal::Answered { self.clean_run.saturating_add(1) } else { 0 };
-            if self.state.note(&report)
-                && let Some(link) = &mut self.link
-            {
-                link.log(report);
+            let is_news = self.state.note(&report);
+            if let Some(link) = &mut self.link {
+                link.settle(ticket.claim, now - ticket.since);
+                if is_news {
+                    link.log(report);
+                }
             }
         }
         self.spread_news(before, now);
@@ -193,9 +198,9 @@ impl Host {
 
     /// Exchanges may overlap, and need not be ended.
     pub fn begin_sync(&mut self, now: f64, random: f64) -> Exchange {
-        let waiting = if self.queue.in_flight() < self.limits.concurrency { self.queue.waiting() } else { 0 };
+        let free_slots = self.limits.concurrency.saturating_sub(self.queue.in_flight());
         match &mut self.link {
-            Some(link) => link.begin(&self.state, &self.limits, waiting, now, random),
+            Some(link) => link.begin(&self.state, &self.limits, self.queue.waiting(), free_slots, now, random),
             None => Exchange::read(now),
         }
     }

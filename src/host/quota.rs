@@ -27,7 +27,7 @@ pub struct Quota {
     wary: f64,
     /// 1 while the server claims a spent quota that it does not enforce.
     is_refuted: f64,
-    /// Turns that the processes of a fleet have booked and not yet reported on.
+    /// Turns that the processes of a fleet have booked in this epoch and not yet given back.
     pub booked: f64,
 }
 
@@ -62,8 +62,24 @@ impl Quota {
         if self.remaining < 1.0 && now < self.lapses_at() { self.reset_at } else { NEVER }
     }
 
+    pub fn is_fully_booked(&self, now: f64) -> bool {
+        self.booked > 0.0 && self.room(self.booked, now) < 1.0
+    }
+
+    /// Counts the booked turns as spent, since nobody can tell which were used. One request is left to find out.
+    pub fn write_off(&mut self, now: f64) {
+        if self.booked > 0.0 && self.room(0.0, now) >= 1.0 {
+            self.remaining = self.room(self.booked, now).max(1.0);
+            if now < self.lapses_at() {
+                self.seen_at = now;
+            } else {
+                self.refill = self.remaining;
+            }
+        }
+        self.booked = 0.0;
+    }
+
     pub fn note(&mut self, report: &Report) {
-        self.booked = (self.booked - 1.0).max(0.0);
         let lapsed = report.sent_at >= self.lapses_at();
         let Some(reading) = report.quota else {
             if lapsed && report.signal == Signal::Answered {
@@ -82,7 +98,7 @@ impl Quota {
         }
         // Answers overtake each other, so a higher count is believed only from a request sent after the last reading.
         let fell = reading.remaining < self.remaining;
-        if !fell && report.sent_at < self.seen_at {
+        if !fell && !lapsed && report.sent_at < self.seen_at + report.clock_doubt_ms {
             return;
         }
         let reset_ms = reading.reset_ms.filter(|wait| *wait > 0.0);
@@ -132,11 +148,23 @@ mod tests {
     }
 
     #[test]
-    fn turns_that_a_dead_process_booked_come_back_before_the_reset() {
+    fn turns_that_a_dead_process_booked_do_not_hold_the_rest_until_the_reset() {
         let mut state = State::NEW;
         (state.last_turn, state.quota) = (0.0, Quota { remaining: 3.0, booked: 3.0, reset_at: 60_000.0, ..SPENT });
-        assert_eq!(booking::opens(&state, &Limits::default(), 10.0), 1000.0);
+        assert_eq!(booking::opens(&state, &Limits::default(), 300.0, 10.0), 1300.0);
         state.quota = Quota { remaining: 0.0, booked: 0.0, ..state.quota };
-        assert_eq!(booking::opens(&state, &Limits::default(), 10.0), 60_000.0);
+        assert_eq!(booking::opens(&state, &Limits::default(), 300.0, 10.0), 60_000.0);
+    }
+
+    #[test]
+    fn turns_that_are_written_off_count_as_spent_but_for_one() {
+        let room_after = |remaining, booked, now| {
+            let mut quota = Quota { remaining, booked, ..SPENT };
+            quota.write_off(now);
+            assert_eq!(quota.booked, 0.0);
+            quota.room(0.0, now)
+        };
+        assert_eq!([10.0, 3.0, 0.0].map(|remaining| room_after(remaining, 3.0, 500.0)), [7.0, 1.0, 0.0]);
+        assert_eq!([0.0, 20.0, 50.0].map(|booked| room_after(0.0, booked, 1000.0)), [50.0, 30.0, 1.0]);
     }
 }

@@ -44,4 +44,6 @@ pub struct Report {
     pub clean_run: u32,
     /// How many calls were waiting for the host.
     pub crowd: u32,
+    /// How far this process's times may be from those that the rest of its fleet wrote.
+    pub clock_doubt_ms: f64,
 }

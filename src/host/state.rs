@@ -173,8 +173,9 @@ impl State {
         (1000.0 / self.pace.rate()).min(LONGEST_INTERVAL_MS)
     }
 
-    fn void_turns(&mut self, now: f64) {
+    pub fn void_turns(&mut self, now: f64) {
         self.epoch += 1.0;
+        self.quota.write_off(now);
         self.last_turn = self.last_turn.min(now + FRESH_MS);
     }
 }

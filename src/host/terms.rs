@@ -1,5 +1,6 @@
 //! What a caller tells a host, and what it is told.
 
+use super::claim::Claim;
 use super::queue::Place;
 use crate::retry::LONGEST_WAIT_MS;
 
@@ -53,6 +54,8 @@ pub struct Ticket {
     pub(super) earlier_attempts: u32,
     /// The waiters that it found ahead of it, until its first poll.
     pub(super) ahead: u32,
+    /// What it holds of a fleet's quota.
+    pub(super) claim: Claim,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

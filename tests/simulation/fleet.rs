@@ -74,6 +74,33 @@ fn an_announced_limit_is_spent_together() {
     check("5,000 an hour", &fleet(server, 2000, 8), Figures::new(1.0, 1.0, 2.5), 2.0);
 }
 
+fn hourly(limit: f64, latency_ms: f64) -> Server {
+    Server::limited(Limiter::Window { limit, ms: 3.6e6 }, 429, Announce::Draft8).latency(latency_ms)
+}
+
+#[test]
+fn a_shared_quota_is_spent_to_the_last_request_and_no_further() {
+    for (latency_ms, round_trip_ms) in [(1.0, 1.0), (5.0, 10.0), (50.0, 1.0), (300.0, 30.0), (2000.0, 1.0)] {
+        for (processes, load) in [(4, Load::Pool(1)), (8, Load::Pool(4)), (4, Load::Arrivals(100.0))] {
+            // With few jobs to spare, some processes finish early and never report on their last turns.
+            for jobs in [310, 600] {
+                let scenario = fleet(hourly(300.0, latency_ms), jobs, 1).load(load);
+                for run in scenario.fleet(processes, StoreSetup::at_distance(round_trip_ms)).runs(SEEDS) {
+                    let case = format!("{latency_ms} ms, {processes} x {load:?}, {jobs} jobs");
+                    assert_eq!((run.count(Reason::Ok), run.requests.len()), (300, 300), "{case}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn processes_that_make_one_call_each_keep_up_with_a_quota() {
+    let server = Server::limited(Limiter::Window { limit: 50.0, ms: 1000.0 }, 429, Announce::Draft8);
+    let scenario = fleet(server, 600, 600).load(Load::Arrivals(60.0));
+    check("express-rate-limit, 600 processes", &scenario, Figures::new(1.0, 1.02, 16.0), 16.0);
+}
+
 #[test]
 fn random_errors_slow_a_fleet_but_lose_nothing() {
     let server = Server::healthy().latency(50.0).with(Fault::Random { share: 0.2, status: 503 });

@@ -1,0 +1,34 @@
+//! Turns that count against a fleet's quota, from their booking until they are answered or go unused.
+//!
+//! Giving one back twice would overdraw the quota, so unlike a report a claim is never replayed: one write carries it.
+
+use super::NEVER;
+use super::state::State;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Claim {
+    /// A new epoch writes off the claims of the last.
+    pub epoch: f64,
+    pub turns: f64,
+}
+
+impl Claim {
+    pub const NONE: Self = Self { epoch: NEVER, turns: 0.0 };
+
+    pub fn add(&mut self, other: Self) {
+        if other.epoch > self.epoch {
+            *self = other;
+        } else if other.epoch == self.epoch {
+            self.turns += other.turns;
+        }
+    }
+
+    /// `state` with these turns given back.
+    pub fn released_in(self, state: &State) -> State {
+        let mut state = *state;
+        if self.epoch == state.epoch {
+            state.quota.booked = (state.quota.booked - self.turns).max(0.0);
+        }
+        state
+    }
+}
