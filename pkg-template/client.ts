@@ -1,7 +1,7 @@
 import { Client } from '#bindings';
 import { collect } from './collect.ts';
 import { startTask } from './platform/task.ts';
-import { isObject } from './platform/values.ts';
+import { isGroup } from './platform/values.ts';
 import type * as Api from './types/index.d.ts';
 import { load } from './wasm/load.ts';
 
@@ -15,7 +15,7 @@ export function createClient(initial?: Api.ClientOptions): Api.Client {
   let options = configured(undefined, initial);
 
   function configured(current: Api.ClientOptions | undefined, partial: Api.ClientOptions = {}): Api.ClientOptions {
-    const merged = isObject(partial) && !Array.isArray(partial) ? merge(current ?? {}, partial) : partial;
+    const merged = isGroup(partial) ? merge(current ?? {}, partial) : partial;
     core.configure(merged, current);
     return merged;
   }
@@ -36,7 +36,24 @@ function merge(current: Api.ClientOptions, partial: Api.ClientOptions): Api.Clie
   const merged = { ...current, ...partial };
   for (const group of ['perHost', 'backoff'] as const) {
     const [before, changes] = [current[group], partial[group]];
-    if (isObject(changes) && !Array.isArray(changes)) merged[group] = { ...(isObject(before) && before), ...changes };
+    if (!isGroup(changes)) continue;
+    if (typeof before === 'function') merged.perHost = overridden(before, changes);
+    else merged[group] = { ...before, ...changes };
   }
+  return merged;
+}
+
+type LimitsOf = Extract<Api.ClientOptions['perHost'], (key: string) => unknown>;
+
+/** What each result of `overridden` was made of, so that many changes do not make a long chain of calls. */
+const overrides = new WeakMap<LimitsOf, { original: LimitsOf; changes: object }>();
+
+function overridden(limitsOf: LimitsOf, latest: object): LimitsOf {
+  // Inside a function, a bad value would come to light only with the next new host.
+  new Client().configure({ perHost: latest }, undefined);
+  const earlier = overrides.get(limitsOf);
+  const [original, changes] = [earlier?.original ?? limitsOf, { ...earlier?.changes, ...latest }];
+  const merged: LimitsOf = (key) => ({ ...original(key), ...changes });
+  overrides.set(merged, { original, changes });
   return merged;
 }

@@ -9,7 +9,7 @@ import type { ClientOptions, CollectOptions, Outcome } from './types/index.d.ts'
 
 interface Finished {
   result: { item: unknown; outcome: Outcome };
-  /** False for a result that came out of the journal. */
+  /** False for a result that came out of the journal, or that ended before the journal was asked. */
   isNew: boolean;
 }
 
@@ -92,7 +92,7 @@ class Collection implements Listener {
   #fatal: { error: unknown } | undefined;
 
   constructor(client: Client, clientOptions: () => ClientOptions, options: CollectOptions) {
-    this.#run = new Run(options, this.#changed.ring);
+    this.#run = new Run(options);
     const { journal, signal, concurrency: _concurrency, maxPending: _maxPending, ...shared } = options;
     this.journal = journal;
     this.#client = client;
@@ -198,7 +198,7 @@ class Collection implements Listener {
     const [input, init] = requestOf(item, this.#shared);
     startTask<Finished | undefined>((task) => {
       task.listen(this.#stop.signal);
-      this.#client.collectItem(task, this.#clientOptions(), input, init, this.#run);
+      this.#client.collectItem(task, this.#clientOptions(), input, init, this.#run, this.#changed.ring);
     }).then(
       (finished) => {
         if (this.#stop.signal.aborted) return;

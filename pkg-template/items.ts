@@ -1,19 +1,32 @@
 // An item of a collection as the arguments of `request`, with its own fields laid over the shared ones.
 
-import { isObject } from './platform/values.ts';
+import { isRequest } from './platform/outgoing.ts';
+import { isGroup, isObject } from './platform/values.ts';
 import type { CollectOptions } from './types/index.d.ts';
 
 export function requestOf(item: unknown, shared: CollectOptions): [input: unknown, init: unknown] {
   if (!isObject(item) || item instanceof URL) return [item, shared];
-  if (item instanceof Request) return [item, { ...shared, headers: mergeHeaders(shared.headers, item.headers) }];
   try {
+    if (isRequest(item)) return [item, initBeside(item, shared)];
     const { url, id, ...own } = item as CollectOptions & { url?: unknown; id?: string | number };
     const retry = layOver(shared.retry ?? {}, { ...own.retry, ...(id != null && { id: nameOf(id) }) });
+    const [below, backoff] = [shared.retry?.backoff, own.retry?.backoff];
+    if (isGroup(below) && isGroup(backoff)) Object.assign(retry, { backoff: layOver(below, backoff) });
     return [url, layOver(shared, { ...own, retry, headers: mergeHeaders(shared.headers, own.headers) })];
   } catch {
     // A getter threw. The item has no URL to speak of, and fails as such.
     return [undefined, shared];
   }
+}
+
+/** fetch lets an init override its Request, so the shared method and body give way to those that the item has. */
+function initBeside(request: Request, shared: CollectOptions): object {
+  return {
+    ...shared,
+    ...(request.method !== 'GET' && { method: undefined }),
+    ...(request.body && { body: undefined }),
+    headers: mergeHeaders(shared.headers, request.headers),
+  };
 }
 
 function nameOf(id: string | number): string {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { createClient } from 'forbear';
+import { runScript } from '../support/programs.js';
 import { after, failureOf, never, transport, virtualTime } from '../support/virtual.js';
 
 const urls = (host, count) => Array.from({ length: count }, (_, index) => `http://${host}.test/${index}`);
@@ -278,4 +279,50 @@ test('return cancels at once, also behind a pending next', async (t) => {
     [(await pending).done, time.elapsed(), server.sent.map(({ init }) => init.signal.aborted)],
     [true, 10, [true, true, true]],
   );
+});
+
+test('an item that is refused before its journal is asked leaves its record alone', async (t) => {
+  const { run, server } = setUp(t, (url) => (url.endsWith('/done') ? 200 : 503));
+  const items = ['done', 'unsure'].map((id) => ({ id, url: `http://a.test/${id}`, method: 'POST', body: id }));
+  const journal = new Map();
+  await run(items, { journal });
+  const recorded = structuredClone(journal);
+  for (const fault of [{ headers: { a: 'b\nc' } }, { retry: { attempts: -1 } }, { signal: AbortSignal.abort() }]) {
+    const spoilt = items.map((item) => ({ ...item, ...fault }));
+    assert.deepEqual(
+      (await run(spoilt, { journal })).map(({ ok }) => ok),
+      [false, false],
+    );
+    assert.deepEqual(journal, recorded);
+  }
+  await run(items, { journal });
+  assert.equal(server.sent.length, 2);
+});
+
+test("an item's backoff merges with the run's", async (t) => {
+  const { run, server } = setUp(t, (_url, index) => (index ? 200 : 503), {}, 0);
+  await run([{ url: 'http://a.test/', retry: { backoff: { jitter: 'none' } } }], {
+    retry: { backoff: { baseMs: 10 } },
+  });
+  assert.deepEqual(
+    server.sent.map(({ at }) => at),
+    [0, 10],
+  );
+});
+
+test('an iterator that is dropped without return lets go of its results', async () => {
+  const { stdout, stderr } = await runScript(`
+    import { createClient } from 'forbear';
+    const client = createClient({ fetch: async () => new Response() });
+    const values = [];
+    const read = () => values[values.push(new WeakRef({})) - 1].deref();
+    await client.collect(Array(20).fill('http://a.test/'), { read }).next();
+    const held = () => values.filter((value) => value.deref()).length;
+    for (let round = 0; round < 100 && (values.length < 20 || held() > 0); round++) {
+      await new Promise((resolve) => setTimeout(resolve, 5));
+      gc();
+    }
+    console.log(values.length, held());
+  `);
+  assert.equal(stdout, '20 0\n', stderr);
 });

@@ -206,3 +206,15 @@ test("a store's round trips do not count against maxWaitMs", async (t) => {
     await time.advance(400);
   }
 });
+
+test('changing one limit keeps the others that a perHost function gives', async () => {
+  const client = createClient({ fetch: async () => new Response(), perHost: () => ({ requestsPerSecond: 2 }) });
+  assert.throws(() => client.configure({ perHost: { concurrency: 0 } }), /concurrency/);
+  await client.fetch('http://a.test/');
+  const rate = () => client.stats().hosts['http://a.test'].requestsPerSecond;
+  client.configure({ perHost: { concurrency: 1 } });
+  assert.equal(rate(), 2);
+  client.configure({ perHost: { requestsPerSecond: 1 } });
+  client.configure({ perHost: { concurrency: 3 } });
+  assert.equal(rate(), 1);
+});

@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { Readable } from 'node:stream';
 import { test } from 'node:test';
 import { createClient } from 'forbear';
+import { Request as NodeFetchRequest } from 'node-fetch';
+import { Request as UndiciRequest } from 'undici';
 import { freePort, play, serve } from '../support/server.js';
 import { failureOf } from '../support/virtual.js';
 
@@ -144,4 +146,43 @@ test('a generated key is the same in each run with a journal; without one, a lat
   assert.deepEqual([new Set(first.keys).size, first.eligible], [3, [true, true, true]]);
   assert.match(first.keys[0], /^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-8[0-9a-f]{3}-[0-9a-f]{12}$/);
   assert.deepEqual((await run()).eligible, [false, false, false]);
+});
+
+test('a form of another implementation is sent as a form', async (t) => {
+  const { url, requests } = await serve(t, play(200));
+  const file = { name: 'a.txt', type: 'text/plain', size: 4, arrayBuffer: async () => Buffer.from('part') };
+  const form = new Map([
+    ['sku', 'A-100'],
+    ['sheet', file],
+  ]);
+  await client().fetch(url, {
+    method: 'POST',
+    body: Object.defineProperty(form, Symbol.toStringTag, { value: 'FormData' }),
+  });
+  const sent = await new Response(requests[0].body, { headers: requests[0].headers }).formData();
+  assert.deepEqual(
+    [sent.get('sku'), sent.get('sheet').name, await sent.get('sheet').text()],
+    ['A-100', 'a.txt', 'part'],
+  );
+});
+
+test('an object that turns into a URL is fetched, as fetch does', async (t) => {
+  const { url } = await serve(t, play(200));
+  assert.equal((await client().fetch({ toString: () => url })).status, 200);
+});
+
+test("a collected Request of any class keeps its method, headers and body over the run's", async (t) => {
+  const { url, requests } = await serve(t, play(200));
+  for (const Class of [Request, UndiciRequest, NodeFetchRequest]) {
+    const item = new Class(url, { method: 'PUT', body: 'own', headers: { authorization: 'own' } });
+    await client()
+      .collect([item], { method: 'POST', body: 'shared', headers: { shared: '1' } })
+      .next();
+    const { method, body, headers } = requests.pop();
+    assert.deepEqual([method, String(body), headers.authorization, headers.shared], ['PUT', 'own', 'own', '1']);
+  }
+  await client()
+    .collect([new Request(url)], { method: 'HEAD' })
+    .next();
+  assert.equal(requests.pop().method, 'HEAD');
 });

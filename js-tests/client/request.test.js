@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
 import { getEventListeners } from 'node:events';
 import { test } from 'node:test';
 import { inspect } from 'node:util';
@@ -149,4 +150,36 @@ test("no listener is left on an attempt's signal, however its read ends", async 
     fetch.calls.map(({ signal }) => getEventListeners(signal, 'abort').length),
     [0, 0, 0],
   );
+});
+
+test('a read function gets a response whose reason phrase is not ASCII', async (t) => {
+  const { url } = await serve(t, ({ socket }) =>
+    socket.end('HTTP/1.1 200 成功\r\ncontent-length: 2\r\nconnection: close\r\n\r\nok'),
+  );
+  const read = async (response) => [response.status, response.statusText, await response.text()];
+  assert.deepEqual((await createClient().request(url, { read })).value, await read(await fetch(url)));
+});
+
+test('a body that read leaves behind fails, and does not look whole', async () => {
+  const { value } = await request([{ body: 'record' }], { read: (response) => response });
+  await assert.rejects(value.text(), /cancelled when read returned/);
+});
+
+test('a response that is read counts for what requestsPerAttempt says', async () => {
+  const read = () => Promise.reject(new ContentError('empty', { retry: true }));
+  const fetch = scripted([200]);
+  const { outcome } = await createClient({ fetch, requestsPerAttempt: () => 4 }).request(URL_A, { read });
+  assert.deepEqual([outcome.reason, outcome.attempts, fetch.calls.length], ['attempt-limit', 4, 1]);
+});
+
+test('hashing a large body for its id gives way to an abort and to the deadline', async (t) => {
+  const [time, fetch, controller] = [virtualTime(t), scripted([200]), new AbortController()];
+  const init = { method: 'PUT', body: new Uint8Array(8 << 20) };
+  const client = createClient({ fetch });
+  setTimeout(() => controller.abort(new Error('enough')), 0);
+  await assert.rejects(time.finish(client.request(URL_A, { ...init, signal: controller.signal })), /enough/);
+  const { outcome } = await time.finish(client.request(URL_A, { ...init, retry: { budgetMs: 0 } }));
+  assert.deepEqual([outcome.reason, outcome.id, fetch.calls.length], ['budget-exhausted', null, 0]);
+  const digest = createHash('sha256').update(`PUT\n${URL_A}\n`).update(init.body).digest('hex');
+  assert.equal((await time.finish(client.request(URL_A, init))).outcome.id, digest.slice(0, 32));
 });

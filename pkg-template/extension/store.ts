@@ -2,6 +2,7 @@
 //
 //   forbear:host:KEY   { version: 1, value, expiresAt }
 
+import { entryOf, isEntry, textOf } from '../stores/entry.ts';
 import type * as Api from '../types/extension.d.ts';
 import type { Store, StoreReply, StoreWrite } from '../types/index.d.ts';
 import { checkArea, keysStartingWith, read, versionOf } from './area.ts';
@@ -10,12 +11,6 @@ const VERSION = 1;
 const PREFIX = 'forbear:host:';
 /** A sweep lists every key of the area, journals' too, so it is rare. Each start of a service worker brings one. */
 const SWEEP_EVERY_MS = 10 * 60_000;
-
-interface Entry {
-  version: number;
-  value: string;
-  expiresAt: number;
-}
 
 /** Exchanges are atomic by taking turns, so all clients on an area must use one store. */
 const stores = new WeakMap<Api.StorageArea, Store>();
@@ -56,10 +51,9 @@ class AreaStore implements Store {
       });
     }
     const now = Date.now();
-    const value = valueAt(stored, now);
+    const value = textOf(stored, now);
     if (!write || write.expected !== value) return { written: false, value, now };
-    const entry: Entry = { version: VERSION, value: write.value, expiresAt: now + write.ttlMs };
-    await this.#area.set({ [key]: entry });
+    await this.#area.set({ [key]: { version: VERSION, ...entryOf(write, now) } });
     return { written: true, value: write.value, now: Date.now() };
   }
 
@@ -67,7 +61,7 @@ class AreaStore implements Store {
     for (const key of await keysStartingWith(this.#area, PREFIX)) {
       await this.#inTurn(key, async () => {
         const stored = await read(this.#area, key);
-        if (isEntry(stored) && stored.expiresAt <= Date.now()) await this.#area.remove([key]);
+        if (!isNewer(stored) && isEntry(stored) && stored.expiresAt <= Date.now()) await this.#area.remove([key]);
       });
     }
   }
@@ -85,16 +79,4 @@ class AreaStore implements Store {
 
 function isNewer(stored: unknown): boolean {
   return (versionOf(stored) ?? VERSION) > VERSION;
-}
-
-function isEntry(stored: unknown): stored is Entry {
-  const entry = stored as Entry;
-  return versionOf(stored) === VERSION && typeof entry.value === 'string' && typeof entry.expiresAt === 'number';
-}
-
-function valueAt(stored: unknown, now: number): string | null {
-  if (stored === undefined) return null;
-  // As text that is no host state, the core reports it as corrupt and replaces it.
-  if (!isEntry(stored)) return '?';
-  return stored.expiresAt > now ? stored.value : null;
 }

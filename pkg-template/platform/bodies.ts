@@ -66,10 +66,12 @@ export async function releaseBody(response: unknown): Promise<boolean> {
 /** fetch, undici and node-fetch have `body`, axios has `data`, and node:http's response is the stream itself. */
 function bodyOf(response: unknown): Body | undefined {
   try {
-    const { body, data } = response as { body?: unknown; data?: unknown };
-    if (isStream(body)) return body;
+    const { body } = response as { body?: unknown };
+    // node-fetch prints a warning when its `data` is read.
+    if (body !== undefined) return isStream(body) ? body : undefined;
+    const { data } = response as { data?: unknown };
     if (isStream(data)) return data;
-    return body === undefined && isStream(response) ? response : undefined;
+    return isStream(response) ? response : undefined;
   } catch {
     return undefined;
   }

@@ -1,6 +1,5 @@
 // A client's request, taken apart once so that every attempt sends the same bytes.
 
-import { causesOf } from './responses.ts';
 import { isObject } from './values.ts';
 
 type Init = RequestInit & Record<string, unknown>;
@@ -26,6 +25,11 @@ export function prepareRequest(input: unknown, init: Init | null | undefined): O
   return new Outgoing(input, init ?? {});
 }
 
+/** Not `instanceof`: undici and node-fetch have classes of their own. */
+export function isRequest(value: unknown): value is Request {
+  return isObject(value) && 'url' in value && 'arrayBuffer' in value;
+}
+
 class Outgoing {
   readonly url: string;
   readonly method: string;
@@ -38,10 +42,9 @@ class Outgoing {
   readonly #init: Init;
   #headers: Headers | undefined;
   #parts: Part[] = [];
-  #chunks: AsyncGenerator<Uint8Array, undefined> | undefined;
 
   constructor(input: unknown, init: Init) {
-    const request = isObject(input) && 'url' in input && 'arrayBuffer' in input ? (input as Request) : undefined;
+    const request = isRequest(input) ? input : undefined;
     const { retry: _retry, read: _read, acceptStatuses: _accept, maxBodyBytes: _max, ...passed } = init;
     // The init may itself be a Request, whose fields are inherited.
     if (!('body' in passed) && init.body != null) passed.body = init.body;
@@ -57,9 +60,9 @@ class Outgoing {
     this.method = passed.method.toUpperCase();
     this.isStream = isObject(init.body) && ('getReader' in init.body || Symbol.asyncIterator in init.body);
 
-    const given = request?.url ?? (input instanceof URL ? input.href : input);
-    this.url = typeof given === 'string' ? given : '';
+    this.url = '';
     try {
+      this.url = request?.url ?? (typeof input === 'string' || isObject(input) ? String(input) : '');
       this.#parsed = new URL(
         this.url,
         this.url ? (globalThis.document?.baseURI ?? globalThis.location?.href) : undefined,
@@ -82,8 +85,10 @@ class Outgoing {
     return this.#parsed ? this.origin + (this.#parsed.host ? this.#parsed.pathname : '') : null;
   }
 
-  get hasBytes(): boolean {
-    return this.#parts.length > 0;
+  /** The host and the port, separated by a tab. */
+  get peer(): string {
+    const url = this.#parsed;
+    return `${url?.hostname.replace(/^\[|\]$/g, '')}\t${url?.port || (url?.protocol === 'https:' ? 443 : 80)}`;
   }
 
   get mayHaveBody(): boolean {
@@ -127,12 +132,9 @@ class Outgoing {
     return undefined;
   }
 
-  /** The next piece of what identifies the body, or `undefined` after the last, and then the first again. */
-  async nextChunk(): Promise<Uint8Array | undefined> {
-    this.#chunks ??= chunksOf(this.#parts);
-    const { value } = await this.#chunks.next();
-    if (!value) this.#chunks = undefined;
-    return value;
+  /** What identifies the body, in pieces. */
+  chunks(): AsyncGenerator<Uint8Array, undefined> | undefined {
+    return this.#parts.length > 0 ? chunksOf(this.#parts) : undefined;
   }
 
   send(transport: typeof fetch | undefined, signal: AbortSignal): Promise<Response> {
@@ -141,19 +143,6 @@ class Outgoing {
     init.signal = signal;
     if (this.isStream) init.duplex ??= 'half';
     return (transport ?? fetch)(this.url, init);
-  }
-
-  /** Whether the error names another server, which means that this one has answered, with a redirect. */
-  failedElsewhere(error: unknown): boolean {
-    const url = this.#parsed;
-    const port = Number(url?.port || (url?.protocol === 'https:' ? 443 : 80));
-    const host = url?.hostname.replace(/^\[|\]$/g, '') ?? '';
-    // An address says nothing about a host that was given by name.
-    const isAddress = /^[\d.]+$|:/.test(host);
-    return causesOf(error).some((link) => {
-      const named = link.hostname ?? (isAddress ? link.address : undefined);
-      return (link.port && link.port !== port) || (named && named !== host);
-    });
   }
 
   #offerHeader(name: string, value: string): void {
@@ -173,14 +162,22 @@ class Outgoing {
 
   /** Each encoding of a form draws a new boundary, so it is encoded once, and identified by its fields. */
   async #freezeForm(form: FormData): Promise<void> {
-    for (const [name, value] of form) {
+    // `Response` would send another implementation's form as the text `[object FormData]`.
+    const own = new FormData();
+    for (const [name, value] of [...form]) {
+      const isOwn = typeof value === 'string' || value instanceof File;
+      own.append(name, isOwn ? value : await ownFile(value));
       const head = typeof value === 'string' ? [name, value] : [name, value.name, value.type, value.size];
       this.#parts.push(JSON.stringify(head), typeof value === 'string' ? '' : value);
     }
-    const encoded = new Response(form);
+    const encoded = new Response(own);
     this.#offerHeader('content-type', encoded.headers.get('content-type') ?? '');
     this.#init.body = new Uint8Array(await encoded.arrayBuffer());
   }
+}
+
+async function ownFile(file: File): Promise<File> {
+  return new File([await file.arrayBuffer()], file.name, { type: file.type });
 }
 
 async function* chunksOf(parts: Part[]): AsyncGenerator<Uint8Array, undefined> {

@@ -65,6 +65,7 @@ class CountedBody {
   #source: Source | undefined;
   #bytes = 0;
   #ended = false;
+  #cancelled = false;
 
   constructor(response: Response, maxBytes: number) {
     this.#response = response;
@@ -98,8 +99,10 @@ class CountedBody {
     };
     const body = new ReadableStream({ pull, cancel: () => this.release() }, { highWaterMark: 0 });
     const { status, statusText, headers, url, redirected } = original;
-    const counted = new Response(body, { status, statusText, headers });
+    // The constructor refuses a reason phrase that is not ASCII.
+    const counted = new Response(body, { status, headers });
     return Object.defineProperties(counted, {
+      statusText: { value: statusText },
       url: { value: url },
       redirected: { value: redirected },
       json: { value: async () => parseQuietly(await counted.text()) },
@@ -113,7 +116,7 @@ class CountedBody {
 
   release(): void {
     if (this.#ended) return;
-    this.#ended = true;
+    this.#ended = this.#cancelled = true;
     try {
       this.#open()
         ?.cancel()
@@ -140,6 +143,7 @@ class CountedBody {
     }
     // A cancelled stream ends as if it were whole, and `read` must not take it for that.
     if (this.fault?.kind === 'broken') throw this.fault.value;
+    if (this.#cancelled) throw new TypeError('The body was cancelled when read returned; await it inside read');
     this.#ended ||= chunk === undefined;
     this.#bytes += chunk?.length ?? 0;
     if (this.#bytes <= this.#maxBytes) return chunk;

@@ -1,8 +1,4 @@
-// Plain JavaScript values, clocks and calls, for the core.
-
-import { isolatesRequests } from '#module';
-import { ContentError, RetryError } from '../errors.ts';
-import type { Outcome } from '../types/index.d.ts';
+// Plain JavaScript values and calls, for the core.
 
 type Fields = Record<string, unknown>;
 
@@ -43,7 +39,7 @@ export function hasMethodAt(target: Fields, key: number): boolean {
 /** Which keys an object may have, so that the core does not cross over to ask for each of the others. */
 export function keyBits(target: unknown, count: number): number {
   try {
-    if (!isObject(target) || Array.isArray(target)) return -1;
+    if (!isGroup(target)) return -1;
     // An instance of a class can inherit anything.
     if (Object.getPrototypeOf(target) !== Object.prototype) return 2 ** (count + 1) - 1;
     let known = 0;
@@ -79,6 +75,11 @@ export function isObject(value: unknown): value is object {
   return typeof value === 'object' && value !== null;
 }
 
+/** An object that can hold options. */
+export function isGroup(value: unknown): value is object {
+  return isObject(value) && !Array.isArray(value);
+}
+
 export function isArray(value: unknown): boolean {
   return Array.isArray(value);
 }
@@ -110,47 +111,4 @@ export function invokeBare(callback: () => unknown): unknown {
 export function invokeMethod(target: Fields, key: number, first: unknown, second: unknown): unknown {
   const method = getKey(target, key) as (...args: unknown[]) => unknown;
   return second === undefined ? method.call(target, first) : method.call(target, first, second);
-}
-
-/** Calls a listener whose failure, now or later, must not touch the call. */
-export function notify(listener: (event: unknown) => unknown, event: unknown): void {
-  try {
-    const returned = listener(event);
-    if (returned instanceof Promise) returned.catch(report);
-  } catch (error) {
-    report(error);
-  }
-}
-
-function report(error: unknown): void {
-  // Deno's reportError ends the process, Bun's makes it exit with 1, and workerd's prints nothing.
-  const isUnfit = 'Deno' in globalThis || 'Bun' in globalThis || isolatesRequests;
-  if (typeof reportError === 'function' && !isUnfit) reportError(error);
-  else console.error(error);
-}
-
-// The clocks are looked up at each call, so that fake timers can replace them.
-export function monotonicNow(): number {
-  // node:test can mock Date, but not performance.
-  return 'isMock' in Date ? Date.now() : performance.now();
-}
-
-export function wallNow(): number {
-  return Date.now();
-}
-
-export function random(): number {
-  return Math.random();
-}
-
-export function optionError(message: string, outOfRange: boolean): Error {
-  return outOfRange ? new RangeError(message) : new TypeError(message);
-}
-
-export function retryError(message: string, outcome: Outcome, cause: unknown): Error {
-  return new RetryError(message, outcome, cause);
-}
-
-export function contentError(message: string): Error {
-  return new ContentError(message);
 }

@@ -5,6 +5,12 @@ pub fn split(text: &str, separator: u8) -> impl Iterator<Item = &str> {
     Pieces { rest: Some(text), separator, honours_quotes: false }
 }
 
+/// The first three tab-separated fields of a line. Missing ones are empty.
+pub fn columns(line: &str) -> [&str; 3] {
+    let mut fields = split(line, b'\t');
+    [(); 3].map(|()| fields.next().unwrap_or_default())
+}
+
 /// The trimmed members of a list, where a separator inside a quoted string does not count.
 pub fn members(text: &str, separator: u8) -> impl Iterator<Item = &str> {
     Pieces { rest: Some(text), separator, honours_quotes: true }.map(str::trim_ascii)

@@ -157,9 +157,7 @@ fn assess_error(call: &mut Call, error: &JsValue, dialect: Dialect) -> Step<Asse
 }
 
 async fn consult_hooks(call: &mut Call, attempt: &mut Attempt) -> Step {
-    if let (Some(cost_of), Some(response)) = (&call.hooks.cost_of, &call.response) {
-        call.operation.charge(platform::invoke(cost_of, response)?.as_f64().unwrap_or_default());
-    }
+    call.charge_for_response()?;
     let Some(should_retry) = call.hooks.should_retry.as_ref().filter(|_| attempt.assessment.can_be_overridden()) else {
         return Ok(());
     };

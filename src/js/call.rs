@@ -208,6 +208,14 @@ impl Call {
         slept
     }
 
+    /// Charges what `requestsPerAttempt` says that the held response has cost.
+    pub fn charge_for_response(&mut self) -> JsResult<()> {
+        if let (Some(cost_of), Some(response)) = (&self.hooks.cost_of, &self.response) {
+            self.operation.charge(platform::invoke(cost_of, response)?.as_f64().unwrap_or_default());
+        }
+        Ok(())
+    }
+
     pub fn guard_response(&self) {
         if let Some(response) = &self.response {
             platform::guard_response(&self.task.js, response, &self.controller, self.operation.body_time_ms(self.now));

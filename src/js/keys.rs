@@ -40,10 +40,9 @@ keys! {
     StatusCode "statusCode" Headers "headers" Name "name" Code "code" Length "length" Then "then" Kind "kind"
     Aborted "aborted" AbortReason "abortReason" AddEventListener "addEventListener" Request "request"
     Get "get" Set "set" Delete "delete" Exchange "exchange" Origin "origin" SafeUrl "safeUrl"
-    Malformed "malformed" IsStream "isStream" HasBytes "hasBytes" MayHaveBody "mayHaveBody"
+    Malformed "malformed" IsStream "isStream" MayHaveBody "mayHaveBody"
     OfferUserAgent "offerUserAgent" SetIdempotencyKey "setIdempotencyKey" HasIdempotencyKey "hasIdempotencyKey"
-    FreezeBody "freezeBody" NextChunk "nextChunk" Send "send"
-    FailedElsewhere "failedElsewhere"
+    FreezeBody "freezeBody" Chunks "chunks" Next "next" Send "send" Peer "peer"
 }
 
 impl Key {

@@ -97,6 +97,8 @@ extern "C" {
     pub fn header_lines(headers: &JsValue) -> JsResult<String>;
     #[wasm_bindgen(catch, js_name = describeError)]
     pub fn describe_error(error: &JsValue) -> JsResult<String>;
+    #[wasm_bindgen(catch, js_name = describePeers)]
+    pub fn describe_peers(error: &JsValue) -> JsResult<String>;
 
     #[wasm_bindgen(catch, js_name = prepareRequest)]
     pub fn prepare_request(input: &JsValue, init: &JsValue) -> JsResult<JsValue>;

@@ -2,7 +2,7 @@
 
 use super::assessment::category_of;
 use super::{Assessment, Category, Verdict};
-use crate::headers::fields::{split, take_while};
+use crate::headers::fields::{columns, split, take_while};
 
 /// An error and its causes, outermost first, as lines of `name`, `code` and `message` separated by tabs.
 #[derive(Clone, Copy, Debug)]
@@ -149,10 +149,7 @@ impl ErrorChain<'_> {
     }
 
     fn links(&self) -> impl Iterator<Item = [&str; 3]> {
-        split(self.0, b'\n').map(|line| {
-            let mut fields = split(line, b'\t');
-            [(); 3].map(|()| fields.next().unwrap_or_default())
-        })
+        split(self.0, b'\n').map(columns)
     }
 
     /// undici reports a refused tunnel with its status, and a direct 407 as a cause with nothing in it.

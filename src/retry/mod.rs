@@ -17,5 +17,5 @@ pub use identity::Fingerprint;
 pub use operation::{LONGEST_WAIT_MS, Operation, Stop};
 pub use outcome::{Category, Outcome, Reason};
 pub use policy::Policy;
-pub use repeat::{Repeat, needs_idempotency_key};
+pub use repeat::{Repeat, names_another_peer, needs_idempotency_key};
 pub use resume::{Resume, resume};

@@ -73,8 +73,9 @@ impl Client {
         input: &JsValue,
         init: &JsValue,
         run: &Run,
+        on_arrival: JsValue,
     ) -> JsResult<()> {
-        let mut seat = run.seat();
+        let mut seat = run.seat(on_arrival);
         let read = CallSettings::read(&options, init, true);
         let (settings, outgoing) =
             match read.and_then(|settings| Ok((settings, platform::prepare_request(input, init)?))) {

@@ -10,11 +10,15 @@ use crate::js::keys::Key;
 use crate::js::platform::{self, JsResult, NOTHING, flag, method, object, peek, text};
 use crate::js::records;
 use crate::retry::{
-    Dialect, Fingerprint, Outcome, Reason, Repeat, Resume, Stop, Verdict, needs_idempotency_key, resume,
+    Dialect, Fingerprint, Outcome, Reason, Repeat, Resume, Stop, Verdict, names_another_peer, needs_idempotency_key,
+    resume,
 };
 use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen::JsValue;
+
+/// Hashing so much takes about 10 ms. Then timers, aborts and the deadline get their turn.
+const BYTES_PER_BREATH: usize = 1 << 20;
 
 /// A call that ends without a request of its own.
 enum Shortcut {
@@ -36,6 +40,8 @@ pub struct Passage {
     pub(super) since: f64,
     shortcut: Option<Shortcut>,
     counted: bool,
+    /// An item that ends before its journal has been asked must not replace what that holds.
+    may_be_recorded: bool,
 }
 
 impl Passage {
@@ -46,7 +52,18 @@ impl Passage {
         settings: ClientOnly,
         seat: Option<Seat>,
     ) -> Self {
-        Self { client, options, outgoing, settings, seat, host: None, since: 0.0, shortcut: None, counted: false }
+        Self {
+            client,
+            options,
+            outgoing,
+            settings,
+            seat,
+            host: None,
+            since: 0.0,
+            shortcut: None,
+            counted: false,
+            may_be_recorded: false,
+        }
     }
 
     pub fn wants_record(&self) -> bool {
@@ -106,11 +123,20 @@ impl Passage {
     async fn fingerprint(&self, call: &mut Call, suffix: &str) -> Step<JsValue> {
         let mut fingerprint =
             Fingerprint::of_request(&text(&self.outgoing, Key::Method), &text(&self.outgoing, Key::Url));
-        while flag(&self.outgoing, Key::HasBytes) {
-            let next = method(&self.outgoing, Key::NextChunk, NOTHING, NOTHING);
-            match call.settle(next, f64::INFINITY, false).await?.transpose()? {
-                Some(chunk) if chunk.is_object() => fingerprint.update(&platform::bytes_of(&chunk)),
-                _ => break,
+        let (chunks, mut unbroken_bytes) = (method(&self.outgoing, Key::Chunks, NOTHING, NOTHING)?, 0);
+        while chunks.is_object() {
+            let next = method(&chunks, Key::Next, NOTHING, NOTHING);
+            let chunk = call.settle(next, f64::INFINITY, false).await?.transpose()?.map(|next| peek(&next, Key::Value));
+            let Some(bytes) = chunk.filter(JsValue::is_object).map(|chunk| platform::bytes_of(&chunk)) else { break };
+            fingerprint.update(&bytes);
+            unbroken_bytes += bytes.len();
+            if unbroken_bytes > BYTES_PER_BREATH {
+                unbroken_bytes = 0;
+                call.settle(Ok(platform::never()), call.now, false).await?;
+                // An item's budget has yet to start.
+                if self.seat.is_none() && call.operation.remaining_ms(call.now) <= 0.0 {
+                    return Err(Stop::for_now(Reason::BudgetExhausted, 0.0).into());
+                }
             }
         }
         fingerprint.update(suffix.as_bytes());
@@ -131,6 +157,7 @@ impl Passage {
             });
         }
         call.operation.restart_budget(call.now);
+        self.may_be_recorded = self.shortcut.is_none();
         if self.shortcut.is_some() { Err(Stop::for_good(Reason::Ok).into()) } else { Ok(()) }
     }
 
@@ -174,13 +201,15 @@ impl Passage {
         if let Product::Error(error) = &attempt.product
             && !attempt.assessment.maybe_sent
         {
-            attempt.assessment.maybe_sent = method(&self.outgoing, Key::FailedElsewhere, error, NOTHING)?.is_truthy();
+            let (peer, named) = (text(&self.outgoing, Key::Peer), platform::describe_peers(error)?);
+            attempt.assessment.maybe_sent = names_another_peer(&named, &peer);
         }
         if let Some(reading) = &self.settings.reading {
             self.share_before_reading(call, attempt).await?;
             reading.apply(call, attempt).await?;
         }
         self.give_back(call);
+        // The loop does this too, but an abort may end the call while it waits for the store.
         call.operation.record(&attempt.assessment);
         self.share_news(call).await
     }
@@ -212,7 +241,7 @@ impl Passage {
             }
         };
         call.deliver(if self.seat.is_some() {
-            Ok(collected(&result, &outcome, true))
+            Ok(collected(&result, &outcome, self.may_be_recorded))
         } else if self.wants_record() && (result.is_ok() || !flag(&call.task.js, Key::Aborted)) {
             Ok(as_result(&result, &outcome))
         } else {

@@ -35,10 +35,12 @@ impl Reading {
             return Ok(());
         }
         attempt.assessment = attempt.assessment.wanting_record(&self.accepted);
-        let Some(response) = call.response.take_if(|_| attempt.assessment.verdict == Verdict::Success) else {
+        if attempt.assessment.verdict != Verdict::Success {
             return Ok(());
-        };
+        }
         call.operation.record(&attempt.assessment);
+        call.charge_for_response()?;
+        let Some(response) = call.response.take() else { return Ok(()) };
         if let Some(ms) = call.operation.policy.body_timeout_ms {
             (attempt.until, attempt.is_last_chance) = (call.now + ms, false);
         }

@@ -15,8 +15,6 @@ struct Shared {
     rotation: RefCell<Rotation<JsValue>>,
     lanes: Index,
     journal: Option<JsValue>,
-    /// Tells the iterator that another item may start.
-    on_change: JsValue,
 }
 
 #[wasm_bindgen]
@@ -28,7 +26,7 @@ pub struct Run {
 #[wasm_bindgen]
 impl Run {
     #[wasm_bindgen(constructor)]
-    pub fn new(object: &JsValue, on_change: JsValue) -> JsResult<Run> {
+    pub fn new(object: &JsValue) -> JsResult<Run> {
         let options = Options::of(object, "options")?;
         if CallSettings::read(NOTHING, object, true)?.shared.id.is_some() {
             return Err(platform::option_error(
@@ -42,7 +40,7 @@ impl Run {
         );
         let is_journal = |journal: &JsValue| [Key::Get, Key::Set].iter().all(|key| platform::has_method(journal, *key));
         let journal = options.checked(Key::Journal, "an object with get and set methods", is_journal)?;
-        let shared = Rc::new(Shared { rotation: RefCell::new(rotation), lanes: Index::default(), journal, on_change });
+        let shared = Rc::new(Shared { rotation: RefCell::new(rotation), lanes: Index::default(), journal });
         Ok(Self { shared, lane_of_next: Cell::new(0) })
     }
 
@@ -90,15 +88,22 @@ impl Run {
 }
 
 impl Run {
-    pub(super) fn seat(&self) -> Seat {
-        Seat { run: self.shared.clone(), lane: self.lane_of_next.get(), arrived: false, asked_by: None, fault: None }
+    pub(super) fn seat(&self, on_arrival: JsValue) -> Seat {
+        Seat {
+            run: self.shared.clone(),
+            lane: self.lane_of_next.get(),
+            on_arrival: Some(on_arrival),
+            asked_by: None,
+            fault: None,
+        }
     }
 }
 
 pub struct Seat {
     run: Rc<Shared>,
     lane: u32,
-    arrived: bool,
+    /// Tells the iterator that another item may start. Held by the run, it would keep an abandoned iterator for good.
+    on_arrival: Option<JsValue>,
     /// The item's task, while it holds a slot or is in line for one.
     asked_by: Option<u32>,
     /// Why the item cannot be sent at all.
@@ -111,16 +116,14 @@ impl Seat {
     }
 
     pub fn has_arrived(&self) -> bool {
-        self.arrived
+        self.on_arrival.is_none()
     }
 
     /// Ends the wait for a first turn. False if it had ended before.
     pub fn arrive(&mut self) -> bool {
-        if std::mem::replace(&mut self.arrived, true) {
-            return false;
-        }
+        let Some(on_arrival) = self.on_arrival.take() else { return false };
         self.run.rotation.borrow_mut().arrive(self.lane);
-        platform::notify(&self.run.on_change, NOTHING);
+        platform::notify(&on_arrival, NOTHING);
         true
     }
 
