@@ -1,8 +1,7 @@
-//! Dates in headers. A sloppy date is taken apart and rewritten in the one form that httpdate accepts.
+//! Dates in headers. Servers send them sloppily, even with the wrong weekday, which strict parsers refuse.
 
 use super::duration::{digits_value, take_number};
 use super::fields::take_while;
-use std::time::UNIX_EPOCH;
 
 const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
@@ -48,19 +47,19 @@ impl<'a> Cursor<'a> {
         (1..=4).contains(&digits.len()).then(|| digits_value(digits) as u32)
     }
 
-    /// Consumes the next word if it starts with one of `names`, and gives that name.
-    fn name(&mut self, names: &[&'static str]) -> Option<&'static str> {
+    /// Consumes the next word if it starts with one of `names`, and gives that name's number, counting from 1.
+    fn name(&mut self, names: &[&str]) -> Option<u32> {
         self.skip_separators();
         let start = self.0.get(..3)?;
-        let name = names.iter().find(|name| name.eq_ignore_ascii_case(start))?;
+        let index = names.iter().position(|name| name.eq_ignore_ascii_case(start))?;
         self.take(u8::is_ascii_alphabetic);
-        Some(name)
+        Some(index as u32 + 1)
     }
 
     fn iso_date(&mut self) -> Option<f64> {
         let (year, month, day) = (self.number()?, self.number()?, self.number()?);
         self.take(|byte| matches!(byte, b'T' | b't'));
-        Some(midnight(year, MONTHS.get(month.checked_sub(1)? as usize)?, day)? + self.time_of_day_ms()?)
+        Some(midnight(year, month, day)? + self.time_of_day_ms()?)
     }
 
     fn http_date(&mut self) -> Option<f64> {
@@ -113,26 +112,31 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// httpdate refuses a wrong weekday, which servers do send, so each weekday is offered in turn.
-fn midnight(year: u32, month: &str, day: u32) -> Option<f64> {
-    if day > 31 {
-        return None;
-    }
-    let digit = |value: u32| char::from(b'0' + (value % 10) as u8);
-    let time = WEEKDAYS.iter().find_map(|weekday| {
-        let mut text = String::from(*weekday);
-        text.extend([',', ' ', digit(day / 10), digit(day), ' ']);
-        text.push_str(month);
-        text.extend([' ', digit(year / 1000), digit(year / 100), digit(year / 10), digit(year)]);
-        text.push_str(" 00:00:00 GMT");
-        httpdate::parse_http_date(&text).ok()
-    })?;
-    Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs() as f64 * 1000.0)
+fn midnight(year: u32, month: u32, day: u32) -> Option<f64> {
+    let (year, month, day) = (i32::try_from(year).ok()?, u8::try_from(month).ok()?, u8::try_from(day).ok()?);
+    let exists = year >= 1970 && (1..=12).contains(&month) && (1..=datealgo::days_in_month(year, month)).contains(&day);
+    exists.then(|| f64::from(datealgo::date_to_rd((year, month, day))) * 864e5)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn days_agree_with_a_strict_parser() {
+        for day in (0..2_932_896).step_by(97) {
+            let instant = std::time::UNIX_EPOCH + std::time::Duration::from_secs(day * 86_400);
+            assert_eq!(parse_date(&httpdate::fmt_http_date(instant)), Some(day as f64 * 864e5));
+        }
+    }
+
+    #[test]
+    fn days_that_do_not_exist_are_refused() {
+        for day in ["1969-12-31", "2026-00-10", "2026-13-10", "2026-257-10", "2026-01-00", "2026-01-257", "2100-02-29"]
+        {
+            assert_eq!(parse_date(&format!("{day}T00:00:00Z")), None, "{day}");
+        }
+    }
 
     const NOON: f64 = 1_768_478_400_000.0;
 
