@@ -57,3 +57,17 @@ impl<T> Slab<T> {
         Some(value)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_reused_once_it_is_free() {
+        let mut slab = Slab::new();
+        assert_eq!(["a", "b", "c"].map(|value| slab.insert(value)), [0, 1, 2]);
+        assert_eq!([slab.remove(1), slab.remove(1)], [Some("b"), None]);
+        assert_eq!((slab.count(), Vec::from_iter(slab.iter())), (2, vec![(0, &"a"), (2, &"c")]));
+        assert_eq!(slab.insert("d"), 1);
+    }
+}

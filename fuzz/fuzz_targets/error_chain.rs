@@ -1,6 +1,6 @@
 #![no_main]
 
-use forbear::retry::{Assessment, Category, ErrorChain, Verdict};
+use forbear::retry::{Assessment, Category, ErrorChain, Verdict, names_another_peer};
 
 libfuzzer_sys::fuzz_target!(|lines: &str| {
     let chain = ErrorChain(lines);
@@ -13,6 +13,9 @@ libfuzzer_sys::fuzz_target!(|lines: &str| {
     // A response proves that the request was sent, and an error beside it is never a success.
     let answered = chain.assess_with(Some(Assessment { status: Some(200), ..Assessment::SUCCESS }));
     assert!(answered.maybe_sent && answered.verdict != Verdict::Success, "{answered:?}");
+
+    // An error that names no server shows no redirect.
+    assert!(!names_another_peer(lines, "a.test\t80") || lines.bytes().any(|byte| !matches!(byte, b'\t' | b'\n')));
 
     // What is passed on has no room for a URL, a header or a sentence.
     let (name, code) = chain.safe_name_and_code();

@@ -29,3 +29,17 @@ impl Allowance {
         self.full_at -= TRICKLE_MS;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hundred_retries_go_at_once_and_then_five_a_second() {
+        let mut allowance = Allowance::FULL;
+        (0..99).for_each(|_| allowance.draw(0.0));
+        assert_eq!(allowance.next_retry_at(), 0.0);
+        allowance.draw(0.0);
+        assert_eq!(allowance.next_retry_at(), 200.0);
+    }
+}

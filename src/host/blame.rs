@@ -80,3 +80,37 @@ impl Fields for Blame {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::report::Signal;
+
+    fn attempt(earlier_attempts: u32) -> Report {
+        Report { earlier_attempts, ..Report::sent(Signal::Failed, 0.0) }
+    }
+
+    fn excused(blame: &mut Blame, earlier_attempts: u32, failures: usize) -> Vec<usize> {
+        (1..=failures).filter(|_| blame.note_failure(&attempt(earlier_attempts), false)).collect()
+    }
+
+    #[test]
+    fn retries_that_fail_while_new_pages_load_are_excused_until_one_is_cured() {
+        let mut blame = Blame::NONE;
+        blame.note_success(&attempt(0));
+        assert_eq!(excused(&mut blame, 1, 30), Vec::from_iter(3..19));
+        assert!(blame.has_broken_pages() && !blame.wants_first_attempt());
+        blame.note_success(&attempt(1));
+        blame.note_success(&attempt(0));
+        assert!(!blame.has_broken_pages());
+    }
+
+    #[test]
+    fn first_attempts_that_fail_while_retries_succeed_are_excused_until_a_retry_fails() {
+        let mut blame = Blame::NONE;
+        blame.note_success(&attempt(1));
+        assert_eq!(excused(&mut blame, 0, 8), [7, 8]);
+        assert_eq!(excused(&mut blame, 1, 8), [0; 0]);
+        assert_eq!(excused(&mut blame, 0, 1), [0; 0]);
+    }
+}

@@ -115,3 +115,89 @@ impl Booking {
         Claim { epoch: self.epoch, turns: f64::from(self.is_from_quota) }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::report::{Report, Signal};
+
+    fn paced(requests_per_second: f64) -> Limits {
+        Limits { requests_per_second, ..Limits::default() }
+    }
+
+    fn with_quota(remaining: f64) -> State {
+        let mut state = State::NEW;
+        state.note(&Report::sent(Signal::Answered, -10.0).counting(remaining, Some(3.6e6)));
+        state
+    }
+
+    #[test]
+    fn a_booking_covers_its_span_and_the_round_trips_within_the_horizon() {
+        for (rate, waiting, round_trip_ms, turns) in [
+            (100.0, 99, 0.0, 10.0),
+            (100.0, 99, 30.0, 16.0),
+            (100.0, 4, 0.0, 4.0),
+            (1.0, 99, 0.0, 3.0),
+            (0.07, 99, 0.0, 2.0),
+            (1e4, 99, 0.0, 32.0),
+        ] {
+            let booking = Booking::NONE.follow(&mut { State::NEW }, &paced(rate), waiting, round_trip_ms, 500.0);
+            assert_eq!((booking.left, booking.next), (turns, 500.0 + round_trip_ms), "{rate} a second");
+        }
+        let mut state = State::NEW;
+        state.last_turn = 40_000.0;
+        assert_eq!(opens(&state, &paced(1.0), 0.0, 0.0), 11_000.0);
+    }
+
+    #[test]
+    fn a_caller_that_keeps_going_books_more_and_one_that_stopped_starts_afresh() {
+        let (state, limits) = (&mut { State::NEW }, paced(100.0));
+        let mut booking = Booking::NONE.follow(state, &limits, 3, 0.0, 5000.0);
+        (0..3).for_each(|_| assert_eq!(booking.take_turn().turns, 0.0, "there is no quota to claim"));
+        assert_eq!([5030.0, 6030.0].map(|now| booking.follow(&mut { *state }, &limits, 1, 0.0, now).left), [6.0, 1.0]);
+        assert_eq!(Booking { streak: 8.0, ..booking }.follow(state, &paced(1.0), 1, 0.0, 5030.0).left, 2.0);
+    }
+
+    #[test]
+    fn a_turn_that_is_missed_or_void_is_dropped() {
+        for (rate, last_moment) in [(100.0, 50.0), (1.0, 500.0), (f64::INFINITY, 1000.0)] {
+            let (mut state, mut unused) = (with_quota(9.0), Claim::NONE);
+            let booking = Booking::NONE.follow(&mut state, &paced(rate), 1, 0.0, 10.0);
+            assert_eq!({ booking }.next_turn(&state, &mut unused, 10.0 + last_moment), Some(10.0));
+            assert_eq!({ booking }.next_turn(&state, &mut unused, 11.0 + last_moment), None);
+            assert_eq!(unused.turns, 1.0);
+            state.void_turns(10.0);
+            assert_eq!({ booking }.next_turn(&state, &mut unused, 10.0), None);
+        }
+    }
+
+    #[test]
+    fn booked_turns_add_up_to_the_quota_and_are_written_off_after_their_lease() {
+        let mut state = with_quota(9.0);
+        let turns = [(); 2].map(|()| Booking::NONE.follow(&mut state, &Limits::default(), 6, 0.0, 0.0).left);
+        assert_eq!((turns, state.quota.booked), ([6.0, 3.0], 9.0));
+        let booked_and_epoch = [1299.0, 1300.0, 9000.0].map(|now| {
+            write_off_overdue(&mut state, 300.0, now);
+            (state.quota.booked, state.epoch)
+        });
+        assert_eq!(booked_and_epoch, [(9.0, 0.0), (0.0, 1.0), (0.0, 1.0)]);
+    }
+
+    #[test]
+    fn no_more_is_booked_than_the_slots_can_send_within_the_lease() {
+        let limits = Limits::default();
+        assert_eq!([0.0, 300.0, 2000.0].map(|latency_ms| usable(99, 2, &limits, latency_ms)), [99, 26, 2]);
+        assert_eq!(usable(99, 0, &limits, 0.0), 0);
+    }
+
+    #[test]
+    fn a_fleet_waits_three_seconds_to_hear_of_a_probe() {
+        let mut state = State::NEW;
+        for sent_at in [0.0; 8].into_iter().chain([100.0]) {
+            state.note(&Report::sent(Signal::Refused, sent_at));
+        }
+        assert_eq!(opens(&state, &Limits::default(), 0.0, 110.0), 210.0);
+        state.last_turn = 210.0;
+        assert_eq!(opens(&state, &Limits::default(), 0.0, 210.0), 3210.0);
+    }
+}

@@ -32,3 +32,22 @@ impl Claim {
         state
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_turns_of_the_present_epoch_are_given_back() {
+        let mut settled = Claim::NONE;
+        for (epoch, turns) in [(1.0, 9.0), (2.0, 2.0), (1.0, 9.0), (2.0, 3.0)] {
+            settled.add(Claim { epoch, turns });
+        }
+        let booked_after = |epoch| {
+            let mut state = State::NEW;
+            (state.epoch, state.quota.booked) = (epoch, 7.0);
+            settled.released_in(&state).quota.booked
+        };
+        assert_eq!([2.0, 3.0].map(booked_after), [2.0, 7.0]);
+    }
+}

@@ -42,3 +42,26 @@ pub fn release(paused_until: f64, delay_ms: f64, last_sent: f64) -> f64 {
     let start = paused_until + delay_ms;
     if last_sent < start + RELEASE_MS && last_sent >= paused_until { last_sent + RELEASE_GAP_MS } else { start }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::report::{Report, Signal};
+
+    #[test]
+    fn a_short_interval_makes_up_for_a_late_timer_and_a_long_one_does_not() {
+        assert_eq!([20.0, 100.0].map(|interval_ms| turn_time(0.0, interval_ms, 50.0)), [30.0, 50.0]);
+    }
+
+    #[test]
+    fn a_release_is_delayed_and_never_brought_forward() {
+        assert_eq!(release(1000.0, 15.0, 0.0), 1015.0);
+    }
+
+    #[test]
+    fn a_lapsed_quota_that_is_all_in_flight_waits_for_an_answer() {
+        let mut state = State::NEW;
+        state.note(&Report::sent(Signal::Answered, 0.0).counting(0.0, Some(990.0)));
+        assert_eq!([999.0, 1000.0].map(|now| quota_opens(&state, 1.0, now)), [1000.0, f64::INFINITY]);
+    }
+}

@@ -139,3 +139,68 @@ impl Fields for Noise {
         visit(Field::Share, &mut self.assumed);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NOISY: Noise = Noise { latest_share: 0.2, share: 0.2, ..Noise::NONE };
+
+    fn fail(noise: &mut Noise, pressure: Pressure) -> bool {
+        noise.note_failure(pressure, &Report::sent(Signal::Failed, 0.0))
+    }
+
+    /// How many failures it takes until one matters, with so many successes after each.
+    fn failures_borne(mut noise: Noise, pressure: Pressure, successes: usize) -> Option<usize> {
+        (1..=200).find(|_| {
+            let matters = fail(&mut noise, pressure);
+            (0..successes).for_each(|_| noise.note_success(pressure));
+            matters
+        })
+    }
+
+    #[test]
+    fn failures_matter_once_they_stand_out_from_the_noise() {
+        assert_eq!(failures_borne(Noise::NONE, Pressure::Testing, 0), Some(1));
+        assert_eq!(failures_borne(NOISY, Pressure::Testing, 0), Some(5));
+        assert_eq!(failures_borne(NOISY, Pressure::Testing, 4), Some(198), "its usual fifth, until that fades");
+        assert_eq!(failures_borne(NOISY, Pressure::Testing, 1), Some(30), "a steady half may be a limit");
+    }
+
+    #[test]
+    fn gentle_requests_measure_the_noise_and_a_clean_run_wears_it_off() {
+        let mut noise = Noise::NONE;
+        assert!(!noise.is_audible());
+        for _ in 0..40 {
+            fail(&mut noise, Pressure::Gentle);
+            (0..4).for_each(|_| noise.note_success(Pressure::Gentle));
+        }
+        assert!((0.18..0.22).contains(&noise.latest_share) && noise.is_audible() && noise.is_loud(), "{noise:?}");
+        (0..20).for_each(|_| noise.note_success(Pressure::Testing));
+        assert!(noise.is_loud());
+        (0..24).for_each(|_| noise.note_success(Pressure::Testing));
+        assert!(!noise.is_audible());
+    }
+
+    #[test]
+    fn a_setback_that_went_on_does_not_raise_the_share() {
+        let share = |rounds| {
+            let mut noise = Noise { latest_share: 0.4, ..NOISY };
+            noise.end_cycle(rounds);
+            noise.share
+        };
+        assert_eq!([0, 1, 2].map(share), [0.4, 0.4, 0.2]);
+    }
+
+    #[test]
+    fn a_failure_that_did_not_matter_leaves_doubt_for_three_successes() {
+        let mut noise = NOISY;
+        assert!(noise.is_quiet() && !noise.is_in_doubt());
+        (0..2).for_each(|_| assert!(!fail(&mut noise, Pressure::Testing)));
+        let doubts = [(); 3].map(|()| {
+            noise.note_success(Pressure::Testing);
+            noise.is_in_doubt()
+        });
+        assert_eq!((doubts, noise.is_quiet()), ([true, true, false], false));
+    }
+}

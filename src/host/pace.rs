@@ -195,3 +195,93 @@ impl Fields for Pace {
         visit(Field::Count, &mut self.span);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::report::Signal;
+
+    /// A cycle that began at 2 s, after one of 1 s with so many successes.
+    fn after_cycle(measured: f64) -> Pace {
+        Pace {
+            last_began_at: 1000.0,
+            began_at: 2000.0,
+            cut_at: 2010.0,
+            measured,
+            measured_before: measured,
+            ..Pace::NONE
+        }
+    }
+
+    fn success(sent_at: f64) -> Report {
+        Report::sent(Signal::Answered, sent_at)
+    }
+
+    /// The next cycle, after this one has had so many successes in a second.
+    fn measured(pace: Pace, successes: f64, is_noisy: bool) -> Pace {
+        let mut pace = Pace { successes: successes - 1.0, ..pace };
+        pace.measure(&success(3000.0), 400.0, is_noisy);
+        pace
+    }
+
+    #[test]
+    fn a_cycle_starts_below_the_measurement_and_is_gentle_until_a_tenth_above_it() {
+        let pace = Pace { span: 100.0, ..after_cycle(40.0) };
+        assert_eq!([0.0, 100.0].map(|successes| Pace { successes, ..pace }.rate()), [38.0, 78.0]);
+        assert_eq!(
+            [53.0, 54.0].map(|successes| Pace { successes, ..pace }.pressure()),
+            [Pressure::Gentle, Pressure::Testing]
+        );
+    }
+
+    #[test]
+    fn a_late_answer_counts_for_the_cycle_in_which_it_was_sent() {
+        let mut pace = after_cycle(40.0);
+        [500.0, 1500.0, 2500.0].into_iter().for_each(|sent_at| pace.note_success(&success(sent_at)));
+        assert_eq!((pace.measured, pace.successes), (41.0, 1.0));
+        assert_eq!([2009.0, 2010.0].map(|sent_at| pace.is_outdated(&success(sent_at))), [true, false]);
+    }
+
+    #[test]
+    fn a_short_cycle_that_did_better_is_averaged_with_the_last() {
+        assert_eq!(
+            [1.0, 7.0, 8.0].map(|successes| measured(after_cycle(3.0), successes, false).measured),
+            [1.0, 5.0, 8.0]
+        );
+    }
+
+    #[test]
+    fn the_span_pays_for_rejections_and_lost_turns_as_far_as_the_cycle_proved() {
+        let span = |rejections| measured(Pace { rejections, ..after_cycle(50.0) }, 50.0, false).span;
+        assert_eq!([1.0, 9.0].map(span), [200.0, 216.0]);
+    }
+
+    #[test]
+    fn one_low_measurement_does_not_slow_a_host_all_the_way() {
+        let slow = Pace { span: 1e9, ..after_cycle(40.0) };
+        assert_eq!(measured(slow, 1.0, false).start(), 9.5);
+        assert_eq!([10.0, 20.0].map(|successes| measured(slow, successes, true).start()), [20.0, 32.0]);
+        let outrun = measured(Pace { span: 0.0, ..slow }, 50.0, true);
+        assert_eq!((outrun.start(), outrun.is_confirmed()), (100.0, false));
+    }
+
+    #[test]
+    fn broken_pages_discredit_only_a_short_cycle() {
+        let start = |measured| {
+            let mut pace = after_cycle(measured);
+            pace.distrust();
+            pace.start()
+        };
+        assert_eq!([7.0, 8.0].map(start), [SEARCH_RATE, 8.0]);
+    }
+
+    #[test]
+    fn a_limit_that_has_long_been_outgrown_is_stale() {
+        let (paced, end) = (after_cycle(40.0), 2000.0 + LONGEST_CYCLE_MS);
+        let unpaced = Pace { successes: 1e4, ..paced };
+        assert_eq!(
+            [paced.is_stale(end + 1.0), unpaced.is_stale(end), unpaced.is_stale(end + 1.0)],
+            [false, false, true]
+        );
+    }
+}

@@ -272,3 +272,41 @@ fn find(entries: &Slab<Entry>, place: Place) -> Option<&Entry> {
 fn is_waiting(entries: &Slab<Entry>, place: Place) -> bool {
     find(entries, place).is_some_and(|entry| entry.stage == Stage::Waiting)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn add(queue: &mut Queue, attempts: u32, since: f64) -> Place {
+        queue.add(&Caller { task: 0, patience: Patience::Until(0.0), attempts, since }, None)
+    }
+
+    #[test]
+    fn waiters_that_left_do_not_pile_up_behind_one_that_stays() {
+        let mut queue = Queue::EMPTY;
+        let head = add(&mut queue, 0, 0.0);
+        for _ in 0..1000 {
+            let place = add(&mut queue, 0, 1.0);
+            queue.remove(place);
+        }
+        assert!(queue.lane(Lane::First).0.len() <= 5);
+        assert_eq!(queue.head(Lane::First).map(|rank| rank.1), Some(head));
+    }
+
+    #[test]
+    fn a_probe_is_the_newest_call_with_no_more_attempts_than_asked_for() {
+        let mut queue = Queue::EMPTY;
+        let [_, newer_first, third] = [0, 0, 3].map(|attempts| add(&mut queue, attempts, 0.0));
+        assert_eq!([2, 3].map(|attempts| queue.newest_with(attempts)), [Some(newer_first), Some(third)]);
+    }
+
+    #[test]
+    fn a_slot_is_held_but_no_longer_unanswered_while_the_body_is_read() {
+        let mut queue = Queue::EMPTY;
+        let place = add(&mut queue, 0, 0.0);
+        queue.give_slot(place, 0.0);
+        assert!(queue.is_unanswered(place));
+        queue.note_answer(place);
+        assert_eq!((queue.in_flight(), queue.unanswered(), queue.is_unanswered(place)), (1, 0, false));
+    }
+}

@@ -167,4 +167,83 @@ mod tests {
         assert_eq!([10.0, 3.0, 0.0].map(|remaining| room_after(remaining, 3.0, 500.0)), [7.0, 1.0, 0.0]);
         assert_eq!([0.0, 20.0, 50.0].map(|booked| room_after(0.0, booked, 1000.0)), [50.0, 30.0, 1.0]);
     }
+
+    fn after(mut quota: Quota, report: Report) -> Quota {
+        quota.note(&report);
+        quota
+    }
+
+    fn answer(sent_at: f64, remaining: f64, reset_ms: Option<f64>) -> Report {
+        Report::sent(Signal::Answered, sent_at).counting(remaining, reset_ms)
+    }
+
+    #[test]
+    fn a_higher_count_is_believed_only_from_a_request_that_surely_left_after_the_reading() {
+        let remaining = |sent_at| {
+            after(Quota { remaining: 3.0, ..SPENT }, Report { clock_doubt_ms: 20.0, ..answer(sent_at, 7.0, None) })
+                .remaining
+        };
+        assert_eq!([19.0, 20.0].map(remaining), [3.0, 7.0]);
+        assert_eq!(after(SPENT, answer(-5.0, 0.0, Some(9000.0))), SPENT);
+    }
+
+    #[test]
+    fn only_resets_in_whole_seconds_narrow_down_the_end_of_one_window() {
+        let window = Quota { remaining: 9.0, reset_at: 3000.0, ..SPENT };
+        for (sent_at, remaining, reset_ms, reset_at) in [
+            (490.0, 8.0, 3000.0, 3000.0),
+            (490.0, 8.0, 2000.0, 2500.0),
+            (490.0, 8.0, 2900.0, 3400.0),
+            (490.0, 9.0, 3000.0, 3500.0),
+            (990.0, 8.0, 3000.0, 4000.0),
+            (2990.0, 8.0, 1000.0, 4000.0),
+        ] {
+            assert_eq!(
+                after(window, answer(sent_at, remaining, Some(reset_ms))).reset_at,
+                reset_at,
+                "{sent_at} {reset_ms}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_spent_quota_without_a_reset_is_tried_after_a_second_by_one_request() {
+        for reset_ms in [None, Some(0.0)] {
+            let quota = after(Quota::NONE, answer(0.0, 0.0, reset_ms));
+            assert_eq!([quota.room(0.0, 1009.0), quota.room(0.0, 1010.0), quota.room(1.0, 1010.0)], [0.0, 1.0, 0.0]);
+        }
+    }
+
+    #[test]
+    fn a_far_reset_is_tested_by_one_request_and_ignored_if_that_succeeds() {
+        let far = Quota { reset_at: 864e5, ..SPENT };
+        assert_eq!([far.room(0.0, TRUST_MS), far.room(1.0, TRUST_MS)], [1.0, 0.0]);
+        assert!(!after(far, answer(TRUST_MS, 0.0, Some(8e7))).exists());
+        assert!(after(SPENT, answer(1000.0, 0.0, Some(1000.0))).exists());
+    }
+
+    #[test]
+    fn only_a_success_after_the_reset_shows_that_a_quota_is_gone() {
+        let stays = |signal, sent_at| after(SPENT, Report::sent(signal, sent_at)).exists();
+        assert_eq!(
+            [stays(Signal::Answered, 999.0), stays(Signal::Failed, 1000.0), stays(Signal::Answered, 1000.0)],
+            [true, true, false]
+        );
+    }
+
+    #[test]
+    fn the_last_request_is_not_spent_until_it_is_answered() {
+        let last = Quota { remaining: 1.0, ..SPENT };
+        assert_eq!([last, SPENT].map(|quota| quota.spent_until(0.0)), [NEVER, 1000.0]);
+        let quotas = [last, Quota { booked: 1.0, ..last }, Quota { booked: 1.0, remaining: 2.0, ..last }, SPENT];
+        assert_eq!(quotas.map(|quota| quota.is_fully_booked(0.0)), [false, true, false, false]);
+    }
+
+    #[test]
+    fn a_write_off_is_not_undone_by_an_older_answer_and_does_not_shrink_the_next_window() {
+        let mut quota = Quota { remaining: 9.0, booked: 5.0, ..SPENT };
+        quota.write_off(500.0);
+        let quota = after(quota, answer(400.0, 8.0, Some(590.0)));
+        assert_eq!([999.0, 1000.0].map(|now| quota.room(0.0, now)), [4.0, 50.0]);
+    }
 }

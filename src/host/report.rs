@@ -47,3 +47,37 @@ pub struct Report {
     /// How far this process's times may be from those that the rest of its fleet wrote.
     pub clock_doubt_ms: f64,
 }
+
+#[cfg(test)]
+impl Report {
+    /// A first attempt, answered after 10 ms.
+    pub fn sent(signal: Signal, sent_at: f64) -> Self {
+        Self {
+            signal,
+            sent_at,
+            at: sent_at + 10.0,
+            earlier_attempts: 0,
+            has_hint: false,
+            quota: None,
+            clean_run: 0,
+            crowd: 0,
+            clock_doubt_ms: 0.0,
+        }
+    }
+
+    pub fn counting(self, remaining: f64, reset_ms: Option<f64>) -> Self {
+        Self { quota: Some(RateLimit { limit: None, remaining, reset_ms }), ..self }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_503_is_a_refusal_only_with_a_hint() {
+        let bare = Assessment { status: Some(503), ..Assessment::failure(Verdict::Temporary, Category::Server) };
+        assert_eq!(Signal::of(&bare), Signal::Failed);
+        assert_eq!(Signal::of(&Assessment { hint_ms: Some(1.0), ..bare }), Signal::Refused);
+    }
+}

@@ -295,4 +295,32 @@ mod tests {
         rotation.release();
         assert!(rotation.is_empty() && rotation.wants_item());
     }
+
+    #[test]
+    fn no_item_is_pulled_beyond_max_pending() {
+        let mut rotation = with_lanes(32, 3, &[3]);
+        assert!(!rotation.wants_item());
+        rotation.start_next();
+        assert!(!rotation.wants_item());
+    }
+
+    #[test]
+    fn slots_that_come_free_are_shared_out_evenly_until_every_task_has_one() {
+        let mut rotation = with_lanes(4, 1000, &[1, 1, 1]);
+        for (lane, task) in [(0, 1), (0, 2), (0, 3), (0, 4), (1, 10), (1, 11), (2, 20), (2, 21)] {
+            rotation.ask_for_slot(lane, task, false);
+        }
+        assert_eq!([1, 2, 3, 4].map(|task| rotation.give_back_slot(0, task)), [10, 20, 11, 21].map(Some));
+    }
+
+    #[test]
+    fn a_slot_that_was_handed_on_counts_for_its_new_lane() {
+        let mut rotation = with_lanes(2, 1000, &[1, 1]);
+        for (lane, task) in [(0, 1), (0, 2), (1, 10), (1, 11)] {
+            rotation.ask_for_slot(lane, task, false);
+        }
+        assert_eq!(rotation.give_back_slot(0, 1), Some(10));
+        rotation.ask_for_slot(0, 3, false);
+        assert_eq!(rotation.give_back_slot(0, 2), Some(3));
+    }
 }

@@ -121,3 +121,37 @@ impl Fields for Setback {
         visit(Field::Count, &mut self.rounds);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::report::Signal;
+
+    fn failure(sent_at: f64) -> Report {
+        Report::sent(Signal::Failed, sent_at)
+    }
+
+    #[test]
+    fn the_first_gap_is_the_pace_and_the_widest_depends_on_the_crowd() {
+        assert_eq!([0.0, 400.0].map(|pace_ms| Setback::begin(&failure(0.0), 0.0, pace_ms).gap_ms()), [50.0, 400.0]);
+        let gap_ms = |crowd| {
+            let mut setback = Setback::begin(&failure(0.0), 0.0, 0.0);
+            setback.extend(&Report { crowd, ..failure(60_000.0) }, 0.0);
+            setback.gap_ms()
+        };
+        assert_eq!([0, 3, 99].map(gap_ms), [250.0, 1000.0, 10_000.0]);
+    }
+
+    #[test]
+    fn seven_calls_and_then_a_probe_make_an_outage_unless_the_burst_had_a_success() {
+        let burst = Setback::begin(&failure(100.0), 6.0, 0.0);
+        assert_eq!((burst.outage_ms(), burst.noticed_at()), (None, 110.0));
+        let (mut down, mut mixed) = (burst, burst);
+        down.extend(&failure(110.0), 0.0);
+        down.note_success();
+        assert_eq!((down.outage_ms(), down.failed_at()), (Some(20.0), 120.0));
+        mixed.note_success();
+        mixed.extend(&failure(110.0), 0.0);
+        assert_eq!(mixed.outage_ms(), None);
+    }
+}

@@ -194,3 +194,79 @@ impl Fields for State {
         self.blame.fields(visit);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after(reports: &[Report]) -> State {
+        let mut state = State::NEW;
+        reports.iter().for_each(|report| _ = state.note(report));
+        state
+    }
+
+    fn refusal(sent_at: f64) -> Report {
+        Report::sent(Signal::Refused, sent_at)
+    }
+
+    #[test]
+    fn a_minute_without_requests_forgets_all_but_the_pause_and_the_quota() {
+        let mut state = after(&[refusal(0.0).counting(5.0, Some(3.6e6))]);
+        (state.paused_until, state.last_turn) = (1000.0, 500.0);
+        let known = state;
+        state.forget_if_idle(61_050.0);
+        assert_eq!(state, known);
+        state.forget_if_idle(61_051.0);
+        assert_eq!(
+            state,
+            State { paused_until: 1000.0, last_turn: 500.0, epoch: 1.0, quota: known.quota, ..State::NEW }
+        );
+    }
+
+    #[test]
+    fn a_rejection_that_the_quota_explains_is_no_setback() {
+        let hinted = Report { has_hint: true, ..refusal(0.0) };
+        assert_eq!([0.0, 5.0].map(|left| after(&[hinted.counting(left, Some(9000.0))]).setback.is_on()), [false, true]);
+    }
+
+    #[test]
+    fn a_spent_quota_voids_the_booked_turns_once() {
+        let spent = |sent_at, reset_ms| Report::sent(Signal::Answered, sent_at).counting(0.0, Some(reset_ms));
+        assert_eq!(after(&[spent(0.0, 9000.0)]).epoch, 1.0);
+        assert_eq!(after(&[spent(0.0, 9000.0), spent(20.0, 9010.0)]).epoch, 1.0);
+        let mut state = State { last_turn: 20_000.0, ..State::NEW };
+        state.void_turns(1000.0);
+        assert_eq!(state.last_turn, 1000.0 + FRESH_MS);
+    }
+
+    #[test]
+    fn a_500_widens_a_setback_but_begins_none() {
+        let broken = Report::sent(Signal::Broken, 100.0);
+        assert!(!after(&[broken; 20]).setback.is_on());
+        assert_eq!(after(&[refusal(0.0), broken]).setback.rounds(), 1);
+    }
+
+    #[test]
+    fn a_rejection_from_before_the_cut_begins_no_second_setback() {
+        let (first, recovery) = (refusal(0.0), Report::sent(Signal::Answered, 100.0));
+        assert_eq!(
+            [5.0, 900.0].map(|sent_at| after(&[first, recovery, refusal(sent_at)]).setback.is_on()),
+            [false, true]
+        );
+    }
+
+    #[test]
+    fn the_failures_before_a_setback_count_toward_an_outage() {
+        let failures =
+            |calls| Vec::from_iter((0..calls).map(|call| Report::sent(Signal::Failed, f64::from(call) * 100.0)));
+        assert_eq!([6, 7].map(|calls| after(&failures(calls)).setback.is_outage()), [false, true]);
+    }
+
+    #[test]
+    fn first_attempts_go_ahead_in_a_setback_unless_a_hint_said_how_long_to_wait() {
+        let mut state = after(&[refusal(0.0)]);
+        assert!(state.is_doubtful() && !State::NEW.is_doubtful());
+        state.pause(1000.0, 10.0);
+        assert!(!state.is_doubtful());
+    }
+}

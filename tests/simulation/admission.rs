@@ -1,5 +1,6 @@
 //! The host's interface, call by call.
 
+use forbear::headers::RateLimit;
 use forbear::host::{Caller, Host, Limits, Patience, Ticket, Turn};
 use forbear::retry::{Assessment, Category, Verdict};
 
@@ -160,4 +161,110 @@ fn errors_of_our_own_say_nothing_about_the_host() {
 #[test]
 fn an_idle_host_is_small() {
     assert!(size_of::<Host>() < 640, "{}", size_of::<Host>());
+}
+
+const DOWN: Assessment = Assessment { status: Some(503), ..Assessment::failure(Verdict::Temporary, Category::Server) };
+
+fn counting(remaining: f64, reset_ms: f64) -> Assessment {
+    let quota = Some(RateLimit { limit: None, remaining, reset_ms: Some(reset_ms) });
+    Assessment { status: Some(200), quota, ..Assessment::SUCCESS }
+}
+
+/// One call that waits for its turn and gets `answer` at once. Gives the time of the turn.
+fn call(host: &mut Host, answer: &Assessment, now: f64) -> f64 {
+    let mut waiter = Waiter::join(host, 99, FOREVER, now).unwrap();
+    let sent_at = waiter.wait_alone(host, now);
+    host.report(waiter.1, answer, sent_at, 0.0);
+    host.leave(waiter.1, sent_at);
+    wakeups(host);
+    sent_at
+}
+
+/// A host that has been down for over a second, and a probe of it that has just left, with the time.
+fn probed_host() -> (Host, Waiter, f64) {
+    let (mut host, mut now) = (host(8, 10), 0.0);
+    while now < 1000.0 {
+        now = call(&mut host, &DOWN, now + 1.0);
+    }
+    let mut probe = Waiter::join(&mut host, 0, FOREVER, now).unwrap();
+    let sent_at = probe.wait_alone(&mut host, now);
+    (host, probe, sent_at)
+}
+
+#[test]
+fn a_probe_that_hangs_holds_back_the_next_for_half_a_minute() {
+    let (mut host, probe, sent_at) = probed_host();
+    let mut next = Waiter::join(&mut host, 1, FOREVER, sent_at).unwrap();
+    let mut now = sent_at;
+    while let Turn::Wait { until } = next.poll(&mut host, now) {
+        now = until;
+        host.renew(probe.1, now);
+    }
+    assert_eq!(now, sent_at + 30_000.0);
+}
+
+#[test]
+fn an_item_waits_a_second_for_a_probe_before_it_gives_up_on_a_host_that_has_long_been_down() {
+    let (mut host, _, sent_at) = probed_host();
+    let mut item = Waiter::join(&mut host, 1, Patience::NotStarted { budget_ms: 500.0 }, sent_at).unwrap();
+    assert!(matches!(item.poll(&mut host, sent_at + 999.0), Turn::Wait { .. }));
+    assert_eq!(item.poll(&mut host, sent_at + 1000.0), Turn::TooLate { eligible_at: sent_at + 1250.0 });
+}
+
+#[test]
+fn without_a_queue_a_call_is_let_in_only_if_the_pace_and_the_quota_let_it_go_at_once() {
+    let joined = |host: &mut Host, now| (0..9).filter(|task| Waiter::join(host, *task, FOREVER, now).is_some()).count();
+    assert_eq!(joined(&mut host(8, 0), 0.0), 8);
+    assert_eq!(
+        joined(&mut Host::new(Limits { max_queue: 0, requests_per_second: 1.0, ..Limits::default() }, false), 0.0),
+        1
+    );
+    let host = &mut host(8, 0);
+    call(host, &counting(3.0, 9000.0), 0.0);
+    assert_eq!(joined(host, 0.0), 3);
+}
+
+#[test]
+fn those_behind_the_first_waiter_sleep_through_a_spent_quota() {
+    let host = &mut host(8, 10);
+    call(host, &counting(0.0, 60_000.0), 0.0);
+    let turns = [0, 1].map(|task| Waiter::ask(host, task, FOREVER, 0.0).1);
+    assert_eq!(turns, [Turn::Wait { until: 60_000.0 }, Turn::Wait { until: 61_000.0 }]);
+}
+
+#[test]
+fn a_first_attempt_passes_an_older_retry_once_the_allowance_is_empty() {
+    let host = &mut host(200, 10);
+    let turns = Vec::from_iter((0..101).map(|task| {
+        let caller = Caller { task, patience: FOREVER, attempts: 1, since: 0.0 };
+        Waiter(caller, host.join(caller, 0.0).unwrap()).poll(host, 0.0)
+    }));
+    assert_eq!(turns[99..], [Turn::Go, Turn::Wait { until: 200.0 }]);
+    assert_eq!(Waiter::ask(host, 101, FOREVER, 1.0).1, Turn::Go);
+}
+
+#[test]
+fn requests_that_a_hook_held_back_leave_at_the_pace() {
+    let host = &mut Host::new(Limits { requests_per_second: 10.0, ..Limits::default() }, false);
+    assert_eq!([(); 3].map(|()| host.space_departure(500.0)), [475.0, 575.0, 675.0]);
+}
+
+#[test]
+fn a_longer_hint_extends_a_pause_and_its_release_is_spread_over_a_fiftieth() {
+    let host = &mut host(8, 10);
+    let (holder, _) = Waiter::ask(host, 0, FOREVER, 0.0);
+    host.report(holder.1, &hint(1000.0), 0.0, 0.0);
+    host.report(holder.1, &hint(5000.0), 0.0, 0.5);
+    assert_eq!([4999.0, 5000.0, 5001.0].map(|now| host.is_paused(now)), [true, false, false]);
+    assert_eq!(call(host, &Assessment::SUCCESS, 0.0), 5050.0);
+}
+
+#[test]
+fn turning_adaptive_off_drops_the_learned_pace_and_keeps_the_pause() {
+    let host = &mut host(8, 10);
+    call(host, &hint(1000.0), 0.0);
+    assert_eq!(host.stats(0.0).requests_per_second, 20.0);
+    host.set_limits(Limits { adaptive: false, ..Limits::default() }, 0.0);
+    let stats = host.stats(0.0);
+    assert_eq!((stats.requests_per_second, stats.paused_until), (f64::INFINITY, Some(1000.0)));
 }

@@ -5,6 +5,7 @@
 
 mod admission;
 mod chaos;
+mod exchanges;
 mod fleet;
 mod model;
 mod small_clients;
