@@ -235,10 +235,15 @@ mod tests {
     }
 
     #[test]
+    fn a_slow_pace_doubles_within_four_minutes_whatever_its_span() {
+        assert_eq!(Pace { span: 2000.0, successes: 120.0, ..after_cycle(0.5) }.rate(), 0.975);
+    }
+
+    #[test]
     fn a_late_answer_counts_for_the_cycle_in_which_it_was_sent() {
         let mut pace = after_cycle(40.0);
-        [500.0, 1500.0, 2500.0].into_iter().for_each(|sent_at| pace.note_success(&success(sent_at)));
-        assert_eq!((pace.measured, pace.successes), (41.0, 1.0));
+        [500.0, 1500.0, 1600.0, 2500.0].into_iter().for_each(|sent_at| pace.note_success(&success(sent_at)));
+        assert_eq!((pace.measured, pace.successes), (42.0, 1.0));
         assert_eq!([2009.0, 2010.0].map(|sent_at| pace.is_outdated(&success(sent_at))), [true, false]);
     }
 

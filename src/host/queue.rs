@@ -309,4 +309,11 @@ mod tests {
         queue.note_answer(place);
         assert_eq!((queue.in_flight(), queue.unanswered(), queue.is_unanswered(place)), (1, 0, false));
     }
+
+    #[test]
+    fn a_call_that_began_a_microsecond_earlier_goes_first() {
+        let mut queue = Queue::EMPTY;
+        let [_, older] = [5.002, 5.001].map(|since| add(&mut queue, 0, since));
+        assert_eq!(queue.head(Lane::First).map(|rank| rank.1), Some(older));
+    }
 }

@@ -217,4 +217,10 @@ mod tests {
         assert_eq!([verdict(204, &[]), verdict(304, &[]), verdict(503, &[])], [Success, Permanent, Temporary]);
         assert_eq!([verdict(304, &[304]), verdict(404, &[404])], [Success, Success]);
     }
+
+    #[test]
+    fn an_accepted_status_is_no_failure() {
+        let missing = Assessment::of_response(404, Headers(""), 0.0, &Policy::default(), CLIENT);
+        assert_eq!(missing.wanting_record(&[404]), Assessment { status: Some(404), ..Assessment::SUCCESS });
+    }
 }

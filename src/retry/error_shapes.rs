@@ -200,4 +200,10 @@ mod tests {
         );
         assert_eq!(ErrorChain("http://a?key=1\ttoken=2\tx\nError\t23\t").safe_name_and_code(), ("Error", None));
     }
+
+    #[test]
+    fn an_error_that_carries_a_response_was_sent_whatever_its_code() {
+        let carried = Assessment { status: Some(200), ..Assessment::SUCCESS };
+        assert!(ErrorChain("Error\tECONNREFUSED\t").assess_with(Some(carried)).maybe_sent);
+    }
 }

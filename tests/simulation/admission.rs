@@ -268,3 +268,21 @@ fn turning_adaptive_off_drops_the_learned_pace_and_keeps_the_pause() {
     let stats = host.stats(0.0);
     assert_eq!((stats.requests_per_second, stats.paused_until), (f64::INFINITY, Some(1000.0)));
 }
+
+#[test]
+fn a_failed_probe_turns_away_the_items_whose_budget_the_outage_has_now_outlasted() {
+    let (mut host, probe, sent_at) = probed_host();
+    let patience = Patience::NotStarted { budget_ms: sent_at + 4000.0 };
+    let [_, mut item] = [(1, FOREVER), (2, patience)].map(|(task, it)| Waiter::ask(&mut host, task, it, sent_at).0);
+    host.renew(probe.1, sent_at + 5000.0);
+    host.report(probe.1, &DOWN, sent_at + 5000.0, 0.0);
+    assert!(wakeups(&mut host).contains(&2));
+    assert!(matches!(item.poll(&mut host, sent_at + 5000.0), Turn::TooLate { .. }));
+}
+
+#[test]
+fn an_item_is_not_turned_away_for_the_calls_ahead_of_it() {
+    let host = &mut Host::new(Limits { requests_per_second: 1.0, ..Limits::default() }, false);
+    let turns = [0, 1, 2].map(|task| Waiter::ask(host, task, Patience::NotStarted { budget_ms: 500.0 }, 0.0).1);
+    assert!(matches!(turns, [Turn::Go, Turn::Wait { .. }, Turn::Wait { .. }]));
+}

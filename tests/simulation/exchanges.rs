@@ -171,3 +171,37 @@ fn turns_that_were_booked_at_an_old_rate_are_dropped_and_a_slow_pace_keeps_its_k
     assert_eq!(host.poll(&mut second, CALLER, 10.0, 0.0), Turn::Sync);
     assert_eq!(host.begin_sync(10.0, 0.0).write.unwrap().ttl_ms, 40_000.0 + 600_000.0);
 }
+
+#[test]
+fn an_unwritten_report_is_replayed_for_a_minute() {
+    for (now, is_remembered) in [(109_000.0, true), (111_000.0, false)] {
+        let (host, other, store) = (&mut process(), &mut process(), &mut Store::default());
+        call(host, store, &counting(0.0), 50_000.0);
+        call(other, store, &counting(9.0), 50_000.0);
+        sync(other, store, 50_000.0);
+        sync(host, store, now);
+        assert_eq!(host.must_remember(now), is_remembered);
+    }
+}
+
+#[test]
+fn the_asker_keeps_its_place_when_another_call_ends_an_exchange() {
+    let (host, store) = (&mut process(), &mut Store::default());
+    let mut asker = host.join(CALLER, 0.0).unwrap();
+    assert_eq!(host.poll(&mut asker, CALLER, 0.0, 0.0), Turn::Sync);
+    sync(host, store, 1.0);
+    assert_eq!(host.stats(1.0).queued, 1);
+}
+
+#[test]
+fn an_asker_that_dies_is_evicted_and_one_within_the_timeout_is_not() {
+    let host = &mut process();
+    let [mut asker, mut next] = [(); 2].map(|()| host.join(CALLER, 9000.0).unwrap());
+    assert_eq!(host.poll(&mut asker, CALLER, 9000.0, 0.0), Turn::Sync);
+    let mut now = 9000.0;
+    while let Turn::Wait { until } = host.poll(&mut next, CALLER, now, 0.0) {
+        assert!(until < 12_000.0);
+        now = until;
+    }
+    assert!(now > 9500.0);
+}

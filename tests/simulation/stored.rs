@@ -82,9 +82,19 @@ fn a_store_that_refuses_every_write_is_given_up_on() {
 fn text_that_is_not_a_state_is_corrupt() {
     let (short, long) = (FIXTURE.rsplit_once(' ').unwrap().0, format!("{FIXTURE} 0"));
     let far_turn = FIXTURE.replacen(" - ", " 9000000000000000 ", 1);
-    for text in
-        ["", "{}", "forbear ", "forbear 0", "forbear 1", "forbear 99999999999999999999", short, &long, &far_turn]
-    {
+    let endless_pause = FIXTURE.replacen(" 1768478430020000 ", " 18000000000000000000 ", 1);
+    for text in [
+        "",
+        "{}",
+        "forbear ",
+        "forbear 0",
+        "forbear 1",
+        "forbear 99999999999999999999",
+        short,
+        &long,
+        &far_turn,
+        &endless_pause,
+    ] {
         assert_eq!(check_stored(text, EPOCH), Err(StoreFault::Corrupt), "{text}");
     }
     assert_eq!(check_stored("forbear 2 anything", EPOCH), Err(StoreFault::NewerVersion));
