@@ -66,8 +66,9 @@ test('a fleet spends one quota between its members', { skip: redisServer.skip },
     response.writeHead(left < 0 ? 429 : 200, headers).end();
   });
   const plan = { url, redisUrl, options: { attempts: 1, maxWaitMs: 10_000 } };
-  await runFleet(members.slice(0, 1), { ...plan, jobs: 1 }).finished;
+  // The first call learns of the quota, and the second books from it, which tells the store.
+  await runFleet(members.slice(0, 1), { ...plan, jobs: 2, lanes: 1 }).finished;
   const logs = await runFleet(members, { ...plan, jobs: 30 }).finished;
   assert.equal(requests.length, 60);
-  assert.equal(merged(logs, 'calls').filter((call) => call.reason === 'deferred').length, SIZE * 30 - 59);
+  assert.equal(merged(logs, 'calls').filter((call) => call.reason === 'deferred').length, SIZE * 30 - 58);
 });
