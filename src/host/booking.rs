@@ -53,14 +53,18 @@ pub fn opens(state: &State, limits: &Limits, latency_ms: f64, now: f64) -> f64 {
 
 pub fn write_off_overdue(state: &mut State, latency_ms: f64, now: f64) {
     if state.quota.booked > 0.0 && now >= lease_ends(state, latency_ms) {
-        state.void_turns(now);
+        if state.quota.is_far_from_reset(now) {
+            state.void_turns(now);
+        }
+        // Near the reset the epoch stays, so late claims cancel newer ones, which makes up for the double counting.
+        state.quota.booked = 0.0;
     }
 }
 
-/// When the booked turns should all have been given back. Those booked after a reset rest on a guess at the count, so
-/// a slow answer to them is not waited for.
+/// When the booked turns should all have been given back.
 fn lease_ends(state: &State, latency_ms: f64) -> f64 {
-    state.last_turn + QUOTA_LEASE_MS + if state.last_turn < state.quota.lapses_at() { latency_ms } else { 0.0 }
+    let ends = state.last_turn + QUOTA_LEASE_MS;
+    if state.quota.is_far_from_reset(ends + latency_ms) { ends + latency_ms } else { ends }
 }
 
 /// How many of the `waiting` calls can get a slot before their turns lapse. Booking more would keep them from others.
@@ -181,6 +185,15 @@ mod tests {
             (state.quota.booked, state.epoch)
         });
         assert_eq!(booked_and_epoch, [(9.0, 0.0), (0.0, 1.0), (0.0, 1.0)]);
+    }
+
+    #[test]
+    fn near_the_reset_overdue_turns_come_back_however_slow_the_host_has_been() {
+        let mut state = with_quota(9.0);
+        Booking::NONE.follow(&mut state, &Limits::default(), 9, 0.0, 3.57e6);
+        assert_eq!(opens(&state, &Limits::default(), 20_000.0, 3.57e6), 3.571e6);
+        write_off_overdue(&mut state, 20_000.0, 3.59e6);
+        assert_eq!((state.quota.room(state.quota.booked, 3.59e6), state.epoch), (9.0, 0.0));
     }
 
     #[test]

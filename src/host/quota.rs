@@ -11,6 +11,9 @@ const GUESSED_RESET_MS: f64 = 1000.0;
 const TRUST_MS: f64 = 65.0 * 60_000.0;
 /// After a rejection, so many resets are met with a single request, whose answer tells how much was freed.
 const WARY_RESETS: f64 = 16.0;
+/// Booked turns are counted twice until their process next writes. Against a window that is this short, such caution
+/// would cost a fleet much of its quota, and a rejection costs little.
+const NEAR_RESET_MS: f64 = 15_000.0;
 /// Most servers round the reset up to whole seconds.
 const ROUNDING_MS: f64 = 1000.0;
 
@@ -66,15 +69,16 @@ impl Quota {
         self.booked > 0.0 && self.room(self.booked, now) < 1.0
     }
 
-    /// Counts the booked turns as spent, since nobody can tell which were used. One request is left to find out.
+    /// Whether a request too many would cost more than a short wait.
+    pub fn is_far_from_reset(&self, now: f64) -> bool {
+        now + NEAR_RESET_MS < self.lapses_at()
+    }
+
+    /// Gives up on the booked turns, of which nobody can tell which were used. Far from the reset they count as spent,
+    /// and one request is left to find out.
     pub fn write_off(&mut self, now: f64) {
-        if self.booked > 0.0 && self.room(0.0, now) >= 1.0 {
-            self.remaining = self.room(self.booked, now).max(1.0);
-            if now < self.lapses_at() {
-                self.seen_at = now;
-            } else {
-                self.refill = self.remaining;
-            }
+        if self.booked > 0.0 && self.remaining >= 1.0 && self.is_far_from_reset(now) {
+            (self.remaining, self.seen_at) = ((self.remaining - self.booked).max(1.0), now);
         }
         self.booked = 0.0;
     }
@@ -157,15 +161,15 @@ mod tests {
     }
 
     #[test]
-    fn turns_that_are_written_off_count_as_spent_but_for_one() {
-        let room_after = |remaining, booked, now| {
-            let mut quota = Quota { remaining, booked, ..SPENT };
+    fn turns_that_are_written_off_far_from_the_reset_count_as_spent_but_for_one() {
+        let room_after = |remaining, now| {
+            let mut quota = Quota { remaining, booked: 3.0, reset_at: 60_000.0, ..SPENT };
             quota.write_off(now);
             assert_eq!(quota.booked, 0.0);
             quota.room(0.0, now)
         };
-        assert_eq!([10.0, 3.0, 0.0].map(|remaining| room_after(remaining, 3.0, 500.0)), [7.0, 1.0, 0.0]);
-        assert_eq!([0.0, 20.0, 50.0].map(|booked| room_after(0.0, booked, 1000.0)), [50.0, 30.0, 1.0]);
+        assert_eq!([10.0, 3.0, 0.0].map(|remaining| room_after(remaining, 44_999.0)), [7.0, 1.0, 0.0]);
+        assert_eq!([45_000.0, 60_000.0].map(|now| room_after(10.0, now)), [10.0, 50.0]);
     }
 
     fn after(mut quota: Quota, report: Report) -> Quota {
@@ -241,9 +245,9 @@ mod tests {
 
     #[test]
     fn a_write_off_is_not_undone_by_an_older_answer_and_does_not_shrink_the_next_window() {
-        let mut quota = Quota { remaining: 9.0, booked: 5.0, ..SPENT };
+        let mut quota = Quota { remaining: 9.0, booked: 5.0, reset_at: 60_000.0, ..SPENT };
         quota.write_off(500.0);
-        let quota = after(quota, answer(400.0, 8.0, Some(590.0)));
-        assert_eq!([999.0, 1000.0].map(|now| quota.room(0.0, now)), [4.0, 50.0]);
+        let quota = after(quota, answer(400.0, 8.0, Some(59_590.0)));
+        assert_eq!([59_999.0, 60_000.0].map(|now| quota.room(0.0, now)), [4.0, 50.0]);
     }
 }

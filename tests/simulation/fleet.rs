@@ -95,6 +95,21 @@ fn a_shared_quota_is_spent_to_the_last_request_and_no_further() {
 }
 
 #[test]
+fn a_load_that_fits_a_short_window_loses_nothing_to_a_slow_host() {
+    let (sliding, fixed) = (Limiter::Sliding { limit: 20.0, ms: 1000.0 }, Limiter::Window { limit: 20.0, ms: 1000.0 });
+    for (limiter, announce, latency_ms) in [
+        (sliding, Announce::Exact, 800.0),
+        (sliding, Announce::Exact, 2000.0),
+        (sliding, Announce::Draft8, 800.0),
+        (fixed, Announce::Draft8, 1500.0),
+    ] {
+        let server = Server::limited(limiter, 429, announce).latency(latency_ms);
+        let scenario = fleet(server, 1000, 16).load(Load::Arrivals(10.0));
+        check(&format!("{limiter:?}, {latency_ms} ms"), &scenario, Figures::new(1.0, 1.05, 140.0), 8.0);
+    }
+}
+
+#[test]
 fn processes_that_make_one_call_each_keep_up_with_a_quota() {
     let server = Server::limited(Limiter::Window { limit: 50.0, ms: 1000.0 }, 429, Announce::Draft8);
     let scenario = fleet(server, 600, 600).load(Load::Arrivals(60.0));
