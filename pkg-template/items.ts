@@ -19,14 +19,12 @@ export function requestOf(item: unknown, shared: CollectOptions): [input: unknow
   }
 }
 
-/** fetch lets an init override its Request, so the shared method and body give way to those that the item has. */
+/** fetch lets an init override its Request, so the shared method and body give way to the item's own. */
 function initBeside(request: Request, shared: CollectOptions): object {
-  return {
-    ...shared,
-    ...(request.method !== 'GET' && { method: undefined }),
-    ...(request.body && { body: undefined }),
-    headers: mergeHeaders(shared.headers, request.headers),
-  };
+  // Firefox has no `body` to tell whether there is one, so the shared body goes only where it surely displaces none.
+  const takesBody = request.body === null && String(shared.method ?? request.method).toUpperCase() === request.method;
+  const own = request.method !== 'GET' && { method: undefined, ...(!takesBody && { body: undefined }) };
+  return { ...shared, ...own, headers: mergeHeaders(shared.headers, request.headers) };
 }
 
 function nameOf(id: string | number): string {

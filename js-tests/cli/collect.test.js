@@ -133,6 +133,9 @@ describe('forbear collect', { concurrency: 3 }, () => {
       recordsIn(stdout).map(({ body }) => body),
       cases.map(([, , arrived]) => arrived),
     );
+    const put = lines({ url: `${url}/301`, body: 'x' });
+    const underX = await workspace(t).run(['collect', '-', '-L', '-X', 'PUT'], { input: put });
+    assert.equal(recordsIn(underX.stdout)[0].body, 'PUT x');
   });
 
   test('--concurrency and --rate hold', async (t) => {

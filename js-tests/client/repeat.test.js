@@ -166,9 +166,12 @@ test('a form of another implementation is sent as a form', async (t) => {
   );
 });
 
-test('an object that turns into a URL is fetched, as fetch does', async (t) => {
+test('an object that turns into a URL is fetched, and no other', async (t) => {
   const { url } = await serve(t, play(200));
   assert.equal((await client().fetch({ toString: () => url })).status, 200);
+  globalThis.location = { href: url };
+  t.after(() => delete globalThis.location);
+  for (const input of [[url, url], {}]) assert.equal((await client().request(input)).outcome.attempts, 0);
 });
 
 test("a collected Request of any class keeps its method, headers and body over the run's", async (t) => {
@@ -185,4 +188,23 @@ test("a collected Request of any class keeps its method, headers and body over t
     .collect([new Request(url)], { method: 'HEAD' })
     .next();
   assert.equal(requests.pop().method, 'HEAD');
+});
+
+test("a collected Request gets the run's body only if it has the run's method and no body", async () => {
+  const withoutBodyField = Object.defineProperty(
+    new Request('http://a.test/', { method: 'POST', body: 'own' }),
+    'body',
+    { value: undefined },
+  );
+  for (const [item, sent] of [
+    [new Request('http://a.test/', { method: 'POST' }), ['POST', 'shared']],
+    [new Request('http://a.test/', { method: 'HEAD' }), ['HEAD', '']],
+    [withoutBodyField, ['POST', 'own']],
+  ]) {
+    const fetch = async (_url, { method, body }) => Response.json([method, await new Response(body).text()]);
+    const { value } = await createClient({ fetch })
+      .collect([item], { method: 'POST', body: 'shared', read: 'json' })
+      .next();
+    assert.deepEqual(value.value, sent);
+  }
 });

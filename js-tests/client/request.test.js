@@ -173,13 +173,24 @@ test('a response that is read counts for what requestsPerAttempt says', async ()
 });
 
 test('hashing a large body for its id gives way to an abort and to the deadline', async (t) => {
-  const [time, fetch, controller] = [virtualTime(t), scripted([200]), new AbortController()];
-  const init = { method: 'PUT', body: new Uint8Array(8 << 20) };
-  const client = createClient({ fetch });
+  let now = 0;
+  t.mock.method(performance, 'now', () => ++now);
+  const [fetch, controller] = [scripted([200]), new AbortController()];
+  const [client, init] = [createClient({ fetch }), { method: 'PUT', body: new Uint8Array(8 << 20) }];
   setTimeout(() => controller.abort(new Error('enough')), 0);
-  await assert.rejects(time.finish(client.request(URL_A, { ...init, signal: controller.signal })), /enough/);
-  const { outcome } = await time.finish(client.request(URL_A, { ...init, retry: { budgetMs: 0 } }));
+  await assert.rejects(client.request(URL_A, { ...init, signal: controller.signal }), /enough/);
+  const { outcome } = await client.request(URL_A, { ...init, retry: { budgetMs: 50 } });
   assert.deepEqual([outcome.reason, outcome.id, fetch.calls.length], ['budget-exhausted', null, 0]);
-  const digest = createHash('sha256').update(`PUT\n${URL_A}\n`).update(init.body).digest('hex');
-  assert.equal((await time.finish(client.request(URL_A, init))).outcome.id, digest.slice(0, 32));
+});
+
+test('a large body gets its id under fake timers that nobody advances', async (t) => {
+  virtualTime(t);
+  const body = new Uint8Array(2 << 20);
+  const digest = createHash('sha256').update(`PUT\n${URL_A}\n`).update(body).digest('hex');
+  assert.equal((await request([200], { method: 'PUT', body })).outcome.id, digest.slice(0, 32));
+});
+
+test('a clone inside read keeps the reason phrase', async () => {
+  const fetch = async () => new Response('a', { statusText: 'Fine' });
+  assert.equal((await createClient({ fetch }).request(URL_A, { read: (it) => it.clone().statusText })).value, 'Fine');
 });

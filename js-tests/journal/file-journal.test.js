@@ -178,3 +178,10 @@ test('a write that does not fit throws, and leaves only whole lines', async (t) 
   assert.equal(lines.pop(), '');
   assert.equal(lines.length - 1, Number(count));
 });
+
+test('a header alone, with a byte order mark and no line end, is an empty journal', (t) => {
+  const journal = fileJournal(fileWith(t, `\ufeff${fixture.toString().split('\n')[0]}`));
+  journal.set('a', ok('a'));
+  assert.deepEqual(journal.get('a'), ok('a'));
+  journal.close();
+});

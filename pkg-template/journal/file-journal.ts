@@ -82,7 +82,7 @@ function indexRecords(name: string, file: LineFile): HashIndex {
   const index = new HashIndex();
   const head = file.read(0, LONGEST_HEADER_BYTES).toString('latin1');
   // An empty file, or one whose writer died in its first line.
-  if (HEADER.startsWith(head)) {
+  if (HEADER.startsWith(head.replace(BYTE_ORDER_MARK, ''))) {
     file.truncate(0);
     file.append(HEADER);
     return index;

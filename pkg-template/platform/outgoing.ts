@@ -1,6 +1,6 @@
 // A client's request, taken apart once so that every attempt sends the same bytes.
 
-import { isObject } from './values.ts';
+import { isGroup, isObject } from './values.ts';
 
 type Init = RequestInit & Record<string, unknown>;
 type Part = string | Uint8Array | Blob;
@@ -28,6 +28,13 @@ export function prepareRequest(input: unknown, init: Init | null | undefined): O
 /** Not `instanceof`: undici and node-fetch have classes of their own. */
 export function isRequest(value: unknown): value is Request {
   return isObject(value) && 'url' in value && 'arrayBuffer' in value;
+}
+
+/** Like fetch, this takes an object that turns itself into a URL. Unlike fetch, it makes none up from an array or `{}`. */
+function textOfUrl(input: unknown): string {
+  if (typeof input === 'string') return input;
+  const text = isGroup(input) ? String(input) : '';
+  return text.startsWith('[object ') ? '' : text;
 }
 
 class Outgoing {
@@ -62,7 +69,7 @@ class Outgoing {
 
     this.url = '';
     try {
-      this.url = request?.url ?? (typeof input === 'string' || isObject(input) ? String(input) : '');
+      this.url = request?.url ?? textOfUrl(input);
       this.#parsed = new URL(
         this.url,
         this.url ? (globalThis.document?.baseURI ?? globalThis.location?.href) : undefined,

@@ -100,7 +100,7 @@ class CountedBody {
     const body = new ReadableStream({ pull, cancel: () => this.release() }, { highWaterMark: 0 });
     const { status, statusText, headers, url, redirected } = original;
     // The constructor refuses a reason phrase that is not ASCII.
-    const counted = new Response(body, { status, headers });
+    const counted = new Response(body, { status, headers, statusText: statusText?.replace(/[^ -~]/g, '?') });
     return Object.defineProperties(counted, {
       statusText: { value: statusText },
       url: { value: url },

@@ -35,7 +35,8 @@ export async function runCollect(path: string, given: Flags, log: Log): Promise<
     await splay(flags, signal);
     // The transport empties the file of -D, so it comes after the locks.
     const files = new RunFiles(flags, ownPaths, interruption);
-    const { fetch } = new Transport(flags, interruption, flags.maxTime === undefined ? STALL_MS : Infinity);
+    const stallMs = flags.maxTime === undefined ? STALL_MS : Infinity;
+    const { fetch } = new Transport(flags, interruption, { stallMs, keepsWrites: true });
     const client = createClient({ ...options, fetch, store, signal, onEvent: eventReporter(log) });
     files.results.begin(files.journal);
     const collection = new Collection({ client, request, flags, files, log, writeOut });

@@ -6,25 +6,33 @@ import type { Interruption } from '../interruption.ts';
 import { openSink, type Sink } from '../sink.ts';
 import { exchange, type Reply } from './exchange.ts';
 import { basicCredentials, proxyFor } from './proxies.ts';
-import { type Hop, nextHop } from './redirects.ts';
+import { type Hop, nextHop, type RedirectRules } from './redirects.ts';
 import { Routes } from './routes.ts';
 import { Throttle } from './throttle.ts';
 
 const CURL_CONNECT_TIMEOUT_MS = 300_000;
 const BODILESS_STATUSES = [204, 205, 304];
 
+/** Where `forbear collect` departs from curl. */
+interface ListRules {
+  stallMs?: number;
+  keepsWrites?: boolean;
+}
+
 export class Transport {
   readonly #flags: Flags;
   readonly #interruption: Interruption;
   readonly #routes: Routes;
+  readonly #redirectRules: RedirectRules;
   readonly #throttle: Throttle | undefined;
   readonly #headerDump: Sink | undefined;
 
-  constructor(flags: Flags, interruption: Interruption, stallMs = Infinity) {
+  constructor(flags: Flags, interruption: Interruption, { stallMs = Infinity, keepsWrites = false }: ListRules = {}) {
     const { connectTimeout = Math.min(stallMs, CURL_CONNECT_TIMEOUT_MS), limitRate = Infinity, dumpHeader } = flags;
     this.#flags = flags;
     this.#interruption = interruption;
     this.#routes = new Routes({ connectMs: connectTimeout, stallMs });
+    this.#redirectRules = { keepsMethod: flags.request !== undefined, keepsWrites };
     this.#throttle = limitRate === Infinity ? undefined : new Throttle(limitRate);
     this.#headerDump = dumpHeader === undefined ? undefined : openSink(dumpHeader);
   }
@@ -44,7 +52,7 @@ export class Transport {
         const reply = await this.#send(hop, signal);
         let next: Hop | undefined;
         try {
-          next = this.#flags.location ? nextHop(hop, reply, this.#flags.request !== undefined) : undefined;
+          next = this.#flags.location ? nextHop(hop, reply, this.#redirectRules) : undefined;
           if (!next) return this.#toResponse(reply, signal, end);
         } catch (error) {
           reply.body.destroy();

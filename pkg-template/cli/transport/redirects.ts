@@ -14,8 +14,15 @@ export interface Hop {
 const MOST_REDIRECTS = 50;
 const FOR_ONE_ORIGIN = ['authorization', 'cookie', 'host'];
 
-/** `undefined` if the reply is no redirect. `keepsMethod` is true under -X, which names every request's method. */
-export function nextHop(hop: Hop, { status, headers: received }: Reply, keepsMethod: boolean): Hop | undefined {
+export interface RedirectRules {
+  /** True under -X, which names every request's method. */
+  keepsMethod: boolean;
+  /** True for a list, whose PUT or DELETE moves with its resource. As a GET, or with no body, it would still succeed. */
+  keepsWrites: boolean;
+}
+
+/** `undefined` if the reply is no redirect. */
+export function nextHop(hop: Hop, { status, headers: received }: Reply, rules: RedirectRules): Hop | undefined {
   const location = received.find(([name]) => name.toLowerCase() === 'location')?.[1].trim();
   if (status < 300 || status >= 400 || status === 304 || !location) return undefined;
   if (hop.depth === MOST_REDIRECTS) throw refusal('ERR_TOO_MANY_REDIRECTS');
@@ -28,13 +35,12 @@ export function nextHop(hop: Hop, { status, headers: received }: Reply, keepsMet
   if (url.origin !== hop.url.origin) for (const name of FOR_ONE_ORIGIN) next.headers.delete(name);
   else if (!url.username && !url.password)
     Object.assign(url, { username: hop.url.username, password: hop.url.password });
-  // An item's own PUT or DELETE moves with its resource. As a GET it would succeed, and have done nothing.
-  if (status > 303 || (status < 303 && !keepsMethod && hop.method !== 'POST')) return next;
+  if (status > 303 || (status < 303 && rules.keepsWrites && hop.method !== 'POST')) return next;
   if (hop.body) {
     next.body = undefined;
     for (const name of ['content-type', 'content-length']) next.headers.delete(name);
   }
-  if (!keepsMethod && hop.method !== 'HEAD') next.method = 'GET';
+  if (!rules.keepsMethod && hop.method !== 'HEAD') next.method = 'GET';
   return next;
 }
 

@@ -17,8 +17,10 @@ use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen::JsValue;
 
-/// Hashing so much takes about 10 ms. Then timers, aborts and the deadline get their turn.
-const BYTES_PER_BREATH: usize = 1 << 20;
+/// After hashing for so long, timers, aborts and the deadline get their turn.
+const HASHING_SPELL_MS: f64 = 10.0;
+/// A body up to this size always gets its id, even after the deadline.
+const SMALL_BODY_BYTES: usize = 1 << 20;
 
 /// A call that ends without a request of its own.
 enum Shortcut {
@@ -123,16 +125,17 @@ impl Passage {
     async fn fingerprint(&self, call: &mut Call, suffix: &str) -> Step<JsValue> {
         let mut fingerprint =
             Fingerprint::of_request(&text(&self.outgoing, Key::Method), &text(&self.outgoing, Key::Url));
-        let (chunks, mut unbroken_bytes) = (method(&self.outgoing, Key::Chunks, NOTHING, NOTHING)?, 0);
+        let chunks = method(&self.outgoing, Key::Chunks, NOTHING, NOTHING)?;
+        let (mut hashed_bytes, mut since) = (0, call.now);
         while chunks.is_object() {
             let next = method(&chunks, Key::Next, NOTHING, NOTHING);
             let chunk = call.settle(next, f64::INFINITY, false).await?.transpose()?.map(|next| peek(&next, Key::Value));
             let Some(bytes) = chunk.filter(JsValue::is_object).map(|chunk| platform::bytes_of(&chunk)) else { break };
             fingerprint.update(&bytes);
-            unbroken_bytes += bytes.len();
-            if unbroken_bytes > BYTES_PER_BREATH {
-                unbroken_bytes = 0;
+            hashed_bytes = bytes.len().saturating_add(hashed_bytes);
+            if hashed_bytes > SMALL_BODY_BYTES && call.now > since + HASHING_SPELL_MS {
                 call.settle(Ok(platform::never()), call.now, false).await?;
+                since = call.now;
                 // An item's budget has yet to start.
                 if self.seat.is_none() && call.operation.remaining_ms(call.now) <= 0.0 {
                     return Err(Stop::for_now(Reason::BudgetExhausted, 0.0).into());
