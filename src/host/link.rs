@@ -307,3 +307,26 @@ impl Link {
         Some(fault)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::report::Signal;
+
+    #[test]
+    fn unwritten_reports_are_bounded_and_none_are_kept_while_the_store_is_away() {
+        let (mut link, report) = (Link::NEW, Report::sent(Signal::Answered, 0.0));
+        (0..1000).for_each(|_| link.log(report));
+        assert_eq!(link.pending.len(), MOST_PENDING);
+        link.fail(StoreFault::Unavailable, 0.0);
+        link.log(report);
+        assert_eq!((link.pending.len(), link.logged), (0, 512), "a write still under way must not cover later reports");
+    }
+
+    #[test]
+    fn a_slow_answer_is_forgotten_as_quick_ones_follow() {
+        let mut link = Link::NEW;
+        [1000.0, 5.0].into_iter().for_each(|latency_ms| link.settle(Claim::NONE, latency_ms));
+        assert_eq!(link.latency_ms, 900.0);
+    }
+}

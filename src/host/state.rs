@@ -269,4 +269,12 @@ mod tests {
         state.pause(1000.0, 10.0);
         assert!(!state.is_doubtful());
     }
+
+    #[test]
+    fn on_a_quiet_host_each_rejection_of_a_burst_is_charged_to_the_pace() {
+        let (one, two) = (after(&[refusal(0.0)]), after(&[refusal(0.0), refusal(1.0)]).pace);
+        let mut charged = one.pace;
+        charged.charge();
+        assert_eq!(two, charged);
+    }
 }
