@@ -11,7 +11,7 @@ const GAIN: f64 = 1.0 / 32.0;
 /// The pace grows fast enough to make up for a cut at every failure up to this share.
 const HARMLESS_SHARE: f64 = 0.035;
 /// Noise seldom allows a longer run of successes, at any speed. Each one beyond it shrinks the share by this factor.
-const CLEAN_RUN: f64 = 24.0;
+const CLEAN_RUN: f64 = 32.0;
 const CLEAN_DECAY: f64 = 0.92;
 /// From this share on, a cycle's measurement says more about luck than about a limit.
 const LOUD_SHARE: f64 = 0.07;
@@ -176,7 +176,7 @@ mod tests {
             (0..4).for_each(|_| noise.note_success(Pressure::Gentle));
         }
         assert!((0.18..0.22).contains(&noise.latest_share) && noise.is_audible() && noise.is_loud(), "{noise:?}");
-        (0..20).for_each(|_| noise.note_success(Pressure::Testing));
+        (0..28).for_each(|_| noise.note_success(Pressure::Testing));
         assert!(noise.is_loud());
         (0..24).for_each(|_| noise.note_success(Pressure::Testing));
         assert!(!noise.is_audible());

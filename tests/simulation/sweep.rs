@@ -182,3 +182,17 @@ fn pages_that_fail_at_first() {
     }
     check("pages that fail at first", against_plain(cases), Figures::new(0.85, 3.0, 7.0));
 }
+
+/// A few errors in a hundred look most like a limit. Calls that keep arriving are lost if the pace falls below them.
+#[test]
+fn light_errors_under_a_steady_load() {
+    let mut worst = Figures::BEST;
+    for (hanging, failing) in [(0.0, 0.05), (0.0, 0.09), (0.03, 0.06)] {
+        let server =
+            Server::healthy().with(Fault::RandomHang(hanging)).with(Fault::Random { share: failing, status: 503 });
+        let mut scenario = Scenario::new(server, 4800).budget(3000.0).load(Load::Arrivals(40.0));
+        scenario.policy.attempt_timeout_ms = Some(500.0);
+        worst = worst.worse(Figures::worst_of(&scenario, 40, 120_000.0));
+    }
+    worst.print("WORST: light errors").assert_within(Figures::new(0.94, 1.15, 1.05));
+}

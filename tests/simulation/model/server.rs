@@ -55,6 +55,8 @@ pub enum Fault {
     /// A 503 with Retry-After up to its end.
     Maintenance(Range<f64>),
     Hang(Range<f64>),
+    /// This share of requests is never answered.
+    RandomHang(f64),
     BrokenPages {
         jobs: Range<usize>,
         status: u16,
@@ -137,6 +139,9 @@ impl Server {
                     return Response { status: 503, headers, after_ms: after_ms.min(5.0) };
                 }
                 Fault::Hang(during) if during.contains(&now) => {
+                    return Response { status: 0, headers: String::new(), after_ms: f64::INFINITY };
+                }
+                Fault::RandomHang(share) if rng.f64() < *share => {
                     return Response { status: 0, headers: String::new(), after_ms: f64::INFINITY };
                 }
                 Fault::Random { share, status: failure } if rng.f64() < *share => status = *failure,
