@@ -1,10 +1,8 @@
 //! The host's interface, call by call.
 
-use forbear::headers::RateLimit;
+use crate::samples::{FOREVER, counting, hint};
 use forbear::host::{Caller, Host, Limits, Patience, Ticket, Turn};
 use forbear::retry::{Assessment, Category, Verdict};
-
-const FOREVER: Patience = Patience::Until(f64::INFINITY);
 
 struct Waiter(Caller, Ticket);
 
@@ -39,14 +37,6 @@ fn host(concurrency: u32, max_queue: u32) -> Host {
 
 fn wakeups(host: &mut Host) -> Vec<u32> {
     std::iter::from_fn(|| host.next_wakeup()).collect()
-}
-
-fn hint(ms: f64) -> Assessment {
-    Assessment {
-        status: Some(429),
-        hint_ms: Some(ms),
-        ..Assessment::failure(Verdict::Temporary, Category::RateLimited)
-    }
 }
 
 #[test]
@@ -164,11 +154,6 @@ fn an_idle_host_is_small() {
 }
 
 const DOWN: Assessment = Assessment { status: Some(503), ..Assessment::failure(Verdict::Temporary, Category::Server) };
-
-fn counting(remaining: f64, reset_ms: f64) -> Assessment {
-    let quota = Some(RateLimit { limit: None, remaining, reset_ms: Some(reset_ms) });
-    Assessment { status: Some(200), quota, ..Assessment::SUCCESS }
-}
 
 /// One call that waits for its turn and gets `answer` at once. Gives the time of the turn.
 fn call(host: &mut Host, answer: &Assessment, now: f64) -> f64 {

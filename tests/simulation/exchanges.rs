@@ -1,24 +1,11 @@
 //! A process and its store, exchange by exchange.
 
 use crate::model::{EPOCH, Store, StoreSetup};
-use forbear::headers::RateLimit;
-use forbear::host::{Caller, Exchange, Host, Limits, Patience, Reply, StoreFault, Ticket, Turn};
-use forbear::retry::{Assessment, Category, Verdict};
+use crate::samples::{CALLER, counting, hint};
+use forbear::host::{Exchange, Host, Limits, Reply, StoreFault, Ticket, Turn};
+use forbear::retry::Assessment;
 
-const CALLER: Caller = Caller { task: 0, patience: Patience::Until(f64::INFINITY), attempts: 0, since: 0.0 };
-
-fn counting(remaining: f64) -> Assessment {
-    let quota = Some(RateLimit { limit: None, remaining, reset_ms: Some(3.6e6) });
-    Assessment { status: Some(200), quota, ..Assessment::SUCCESS }
-}
-
-fn hint(ms: f64) -> Assessment {
-    Assessment {
-        status: Some(429),
-        hint_ms: Some(ms),
-        ..Assessment::failure(Verdict::Temporary, Category::RateLimited)
-    }
-}
+const HOUR_MS: f64 = 3.6e6;
 
 fn process() -> Host {
     Host::new(Limits::default(), true)
@@ -63,8 +50,8 @@ fn room(store: &mut Store, now: f64) -> usize {
 #[test]
 fn a_turn_is_given_back_once_though_a_later_reply_overtakes_its_write() {
     let (host, other, store) = (&mut process(), &mut process(), &mut Store::default());
-    call(host, store, &counting(10.0), 0.0);
-    call(host, store, &counting(9.0), 0.0);
+    call(host, store, &counting(10.0, HOUR_MS), 0.0);
+    call(host, store, &counting(9.0, HOUR_MS), 0.0);
     assert_eq!(start(other, store, 0.0).1, Turn::Go);
     // Another process has written meanwhile, so the first write is lost and the turn must go with the second.
     sync(host, store, 1.0);
@@ -79,10 +66,10 @@ fn a_turn_is_given_back_once_though_a_later_reply_overtakes_its_write() {
 fn an_answer_is_written_at_once_only_if_the_fleet_is_waiting_for_it() {
     for (remaining, is_awaited) in [(1.0, true), (2.0, false)] {
         let (host, store) = (&mut process(), &mut Store::default());
-        call(host, store, &counting(remaining), 0.0);
+        call(host, store, &counting(remaining, HOUR_MS), 0.0);
         let (ticket, _) = start(host, store, 100.0);
         assert!(!host.wants_sync(100.0));
-        host.report(ticket, &counting(50.0), 100.0, 0.0);
+        host.report(ticket, &counting(50.0, HOUR_MS), 100.0, 0.0);
         assert_eq!(host.wants_sync(100.0), is_awaited);
     }
 }
@@ -91,7 +78,7 @@ fn an_answer_is_written_at_once_only_if_the_fleet_is_waiting_for_it() {
 fn a_waiter_watches_for_booked_turns_to_come_back_but_not_a_spent_quota() {
     for (remaining, until) in [(1.0, 350.0), (0.0, 3_600_100.0)] {
         let (host, store) = (&mut process(), &mut Store::default());
-        call(host, store, &counting(remaining), 100.0);
+        call(host, store, &counting(remaining, HOUR_MS), 100.0);
         sync(host, store, 100.0);
         room(store, 100.0);
         assert_eq!(start(&mut process(), store, 100.0).1, Turn::Wait { until });
@@ -127,10 +114,10 @@ fn a_reply_is_good_for_fifty_milliseconds_less_its_way_back() {
 #[test]
 fn a_reply_that_was_overtaken_undoes_nothing() {
     let (host, other, store) = (&mut process(), &mut process(), &mut Store::default());
-    call(other, store, &counting(9.0), 0.0);
+    call(other, store, &counting(9.0, HOUR_MS), 0.0);
     sync(other, store, 0.0);
     let (stale, reply) = ask(host, store, 0.0);
-    call(other, store, &counting(0.0), 1.0);
+    call(other, store, &counting(0.0, HOUR_MS), 1.0);
     sync(other, store, 1.0);
     sync(host, store, 2.0);
     host.end_sync(stale, reply, 3.0);
@@ -176,8 +163,8 @@ fn turns_that_were_booked_at_an_old_rate_are_dropped_and_a_slow_pace_keeps_its_k
 fn an_unwritten_report_is_replayed_for_a_minute() {
     for (now, is_remembered) in [(109_000.0, true), (111_000.0, false)] {
         let (host, other, store) = (&mut process(), &mut process(), &mut Store::default());
-        call(host, store, &counting(0.0), 50_000.0);
-        call(other, store, &counting(9.0), 50_000.0);
+        call(host, store, &counting(0.0, HOUR_MS), 50_000.0);
+        call(other, store, &counting(9.0, HOUR_MS), 50_000.0);
         sync(other, store, 50_000.0);
         sync(host, store, now);
         assert_eq!(host.must_remember(now), is_remembered);

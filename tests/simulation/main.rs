@@ -8,6 +8,7 @@ mod chaos;
 mod exchanges;
 mod fleet;
 mod model;
+mod samples;
 mod small_clients;
 mod stored;
 mod sweep;

@@ -1,13 +1,13 @@
 //! The stored form of a host's state. Every later release must open the fixture.
 
 use crate::model::EPOCH;
+use crate::samples::{CALLER, hint};
 use forbear::headers::RateLimit;
 use forbear::host::{Caller, Host, Limits, Patience, Reply, StoreFault, Turn, check_stored};
-use forbear::retry::{Assessment, Category, Verdict};
+use forbear::retry::Assessment;
 
 /// A 429 at `EPOCH` that asked for 30 s, with 5 requests of a quota left for the next minute.
 const FIXTURE: &str = include_str!("host-state-v1.txt").trim_ascii();
-const CALLER: Caller = Caller { task: 0, patience: Patience::Until(f64::INFINITY), attempts: 0, since: 0.0 };
 
 /// An exchange that takes no time, with a store that holds `value` and whose clock shows `EPOCH`.
 fn read(host: &mut Host, value: Option<&str>, now: f64) -> Option<StoreFault> {
@@ -21,8 +21,7 @@ fn rejected_host() -> Host {
     let mut ticket = host.join(CALLER, 0.0).unwrap();
     assert_eq!(host.poll(&mut ticket, CALLER, 0.0, 0.0), Turn::Go);
     let quota = Some(RateLimit { limit: None, remaining: 5.0, reset_ms: Some(60_000.0) });
-    let failure = Assessment::failure(Verdict::Temporary, Category::RateLimited);
-    host.report(ticket, &Assessment { status: Some(429), hint_ms: Some(30_000.0), quota, ..failure }, 0.0, 0.0);
+    host.report(ticket, &Assessment { quota, ..hint(30_000.0) }, 0.0, 0.0);
     host.leave(ticket, 0.0);
     host
 }
