@@ -61,6 +61,14 @@ impl Answer {
     pub fn is_retry(&self) -> bool {
         self.earlier_attempts > 0
     }
+
+    /// To a lone request that took no time.
+    #[cfg(test)]
+    pub fn sample(signal: Signal, earlier_attempts: u32) -> Self {
+        let (is_canary, is_in_cut, has_hint) = (false, false, false);
+        let (sent_at, at, latency_ms) = (0.0, 0.0, 0.0);
+        Self { signal, sent_at, at, level: 1, earlier_attempts, is_canary, is_in_cut, has_hint, waiting: 0, latency_ms }
+    }
 }
 
 /// What is known of the host so far.

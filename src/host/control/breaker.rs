@@ -136,3 +136,32 @@ impl Fields for Breaker {
         visit(Field::Count, &mut self.probes);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after(next_probes: &[NextProbe], refill_ms: f64) -> Breaker {
+        let mut breaker = Breaker::CLOSED;
+        for &next_probe in next_probes {
+            let (sent_at, at, expected_ms, is_sequel, is_alone) = (0.0, 0.0, 0.0, false, false);
+            let failure = Failure { sent_at, at, calls: 1.0, waiting: 0, is_sequel, is_alone, expected_ms, next_probe };
+            breaker.note_failure(&failure, refill_ms, 0.0);
+        }
+        breaker
+    }
+
+    #[test]
+    fn a_block_lasts_through_other_failures() {
+        let breaker = after(&[NextProbe::AfterMinute, NextProbe::AtOnce], 0.0);
+        assert_eq!((breaker.is_blocked(), breaker.next_probe_at()), (true, MINUTE_MS));
+    }
+
+    #[test]
+    fn the_gap_of_a_very_slow_limit_is_no_block() {
+        for next_probe in [NextProbe::AfterGap, NextProbe::AfterHint] {
+            let breaker = after(&[next_probe], 2.0 * MINUTE_MS);
+            assert_eq!((breaker.is_blocked(), breaker.next_probe_at()), (false, MINUTE_MS - 1.0));
+        }
+    }
+}

@@ -37,3 +37,41 @@ impl ColdPages {
         is_excused
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A host that has served so many pages, each at its second attempt.
+    fn after(pages: usize) -> ColdPages {
+        let mut cold = ColdPages::default();
+        assert!(!cold.note_failure(&Answer::sample(Signal::Failed, 0)));
+        assert!((0..pages).all(|_| cold.note_success(&Answer::sample(Signal::Answered, 1))));
+        cold
+    }
+
+    #[test]
+    fn each_such_page_excuses_eight_failures_up_to_sixty_four() {
+        let excused = [1, 3, 20].map(|pages| {
+            let mut cold = after(pages);
+            (0..100).filter(|_| cold.note_failure(&Answer::sample(Signal::Failed, 0))).count()
+        });
+        assert_eq!(excused, [8, 24, 64]);
+    }
+
+    #[test]
+    fn no_other_failure_is_excused_or_cleared_by_the_next_success() {
+        let usual = Answer::sample(Signal::Failed, 0);
+        let others = [
+            Answer { earlier_attempts: 1, ..usual },
+            Answer { signal: Signal::Refused, ..usual },
+            Answer { has_hint: true, ..usual },
+            Answer { is_canary: true, ..usual },
+        ];
+        for other in others {
+            let mut cold = after(1);
+            assert!(!cold.note_failure(&other), "{other:?}");
+            assert!(!cold.note_success(&Answer::sample(Signal::Answered, 1)), "{other:?}");
+        }
+    }
+}

@@ -76,3 +76,32 @@ impl Connections {
         best.1
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// With these shares of many requests failing, at one in flight and at two.
+    fn threshold(shares: [f64; 2]) -> Option<u32> {
+        let levels = shares.map(|share| Tally { failed: 5000.0 * share, total: 5000.0 }).into();
+        Connections { levels, cap: None }.threshold()
+    }
+
+    #[test]
+    fn a_cap_takes_an_eighth_more_of_the_requests_to_fail_or_eight_times_as_many() {
+        assert_eq!([[0.2, 0.32], [0.2, 0.33]].map(threshold), [None, Some(1)]);
+        assert_eq!([[0.01, 0.07], [0.01, 0.09]].map(threshold), [None, Some(1)]);
+    }
+
+    #[test]
+    fn after_eight_requests_under_a_cap_one_tries_going_over_it() {
+        let cap = Cap { most: 3, sent: 0.0, next_trial: SAMPLES, passes: 0.0 };
+        let mut connections = Connections { levels: Vec::new(), cap: Some(cap) };
+        let limits = [(); 10].map(|()| {
+            let limit = connections.limit();
+            connections.note_sent(limit);
+            limit
+        });
+        assert_eq!(limits, [3, 3, 3, 3, 3, 3, 3, 3, 4, 3]);
+    }
+}

@@ -183,3 +183,42 @@ impl Controller {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::control::breaker::Breaker;
+    use crate::host::control::pace::Pace;
+    use crate::host::control::tally::Tally;
+
+    fn judge(controller: &mut Controller, answer: Answer, breaker: &Breaker) -> Finding {
+        let known = Conclusions { pace: &Pace::NONE, breaker, noise: Tally::EMPTY, paused_until: NEVER };
+        controller.judge(&answer, known, 8)
+    }
+
+    #[test]
+    fn a_403_is_a_block_only_from_a_host_that_has_served_us_and_refuses_the_canary_too_if_there_is_one() {
+        let outage = Breaker { began_at: 0.0, opened_at: 0.0, failed_at: 0.0, gap_ms: 10.0, calls: 7.0, probes: 1.0 };
+        let is_block = |has_served, has_canary, is_canary| {
+            let controller = &mut Controller::new(8);
+            controller.set_canary(has_canary);
+            if has_served {
+                judge(controller, Answer::sample(Signal::Answered, 0), &Breaker::CLOSED);
+            }
+            let finding = judge(controller, Answer { is_canary, ..Answer::sample(Signal::Forbidden, 0) }, &outage);
+            matches!(finding, Finding::Trouble(Failure { next_probe: NextProbe::AfterMinute, .. }))
+        };
+        assert!(is_block(true, true, true) && is_block(true, false, false));
+        assert!(!is_block(true, true, false) && !is_block(false, false, false));
+    }
+
+    #[test]
+    fn failures_above_some_number_in_flight_are_named_as_a_connection_limit() {
+        let controller = &mut Controller::new(8);
+        assert!(!controller.has_connection_limit());
+        for (level, signal) in [(3, Signal::Refused), (2, Signal::Answered)].repeat(10) {
+            judge(controller, Answer { level, ..Answer::sample(signal, 0) }, &Breaker::CLOSED);
+        }
+        assert_eq!((controller.concurrency(), controller.has_connection_limit()), (2, true));
+    }
+}

@@ -121,3 +121,13 @@ impl Fields for Pace {
         visit(Field::Count, &mut self.served);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cycle_spans_sixteen_requests_but_need_not_span_more_than_a_minute() {
+        assert_eq!([1.0, 0.1].map(|rate| Pace::begin(0.0, rate, rate, 0.0).span_ms), [16_000.0, MINUTE_MS]);
+    }
+}

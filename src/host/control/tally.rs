@@ -82,3 +82,15 @@ impl Tally {
         term(self.failed) + term(self.served())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_tally_is_halved_and_keeps_its_share() {
+        let mut tallies = [2500.0, 2502.0].map(|total| Tally { failed: 100.0, total });
+        tallies.iter_mut().for_each(Tally::fade);
+        assert_eq!(tallies, [Tally { failed: 100.0, total: 2500.0 }, Tally { failed: 50.0, total: 1251.0 }]);
+    }
+}
