@@ -9,6 +9,7 @@ export function plainResponseOf(reply: Reply): Response {
   // One without a body is handed to `read` as it is.
   if (isBodiless(message.method, status)) return responseOf(reply);
   return {
+    type: 'basic',
     status,
     statusText,
     url: withoutPrivateParts(message.url),

@@ -4,6 +4,7 @@
 // Worker, its request) whoever wakes it.
 
 import { pollTask } from '#bindings';
+import { inBatch } from './batching.ts';
 import { type Owner, releaseBody } from './bodies.ts';
 import { type Listener, listen, unlisten } from './signals.ts';
 
@@ -76,7 +77,7 @@ export class Task implements Listener, Owner {
       } else if (givesResponse) releaseLate(event, result);
     };
     Promise.resolve(work).then(
-      (value) => settle(FULFILLED, value),
+      (value) => inBatch(givesResponse && value, () => settle(FULFILLED, value)),
       (error) => settle(REJECTED, error),
     );
   }

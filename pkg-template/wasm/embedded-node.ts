@@ -1,10 +1,12 @@
 // As embedded.ts, with Node's own decoders, which take a tenth of the time.
 
 import { Buffer } from 'node:buffer';
+import { setImmediate } from 'node:timers';
 import { inflateRawSync } from 'node:zlib';
 import base64 from '#wasm';
 
 export const isolatesRequests: boolean = false;
+export const afterPoll: ((job: () => void) => unknown) | undefined = setImmediate;
 
 export function wasmModule(): WebAssembly.Module {
   return new WebAssembly.Module(inflateRawSync(Buffer.from(base64 as string, 'base64')));

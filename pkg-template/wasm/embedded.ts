@@ -7,6 +7,8 @@ import base64 from '#wasm';
 
 /** Whether timers and signals belong to one request, and a request can end in the middle of a call. */
 export const isolatesRequests: boolean = false;
+/** Runs a job once the event loop has read every socket that is ready. */
+export const afterPoll: ((job: () => void) => unknown) | undefined = undefined;
 
 export function wasmModule(): WebAssembly.Module {
   const binary = atob(base64 as string);

@@ -3,6 +3,7 @@
 import compiled from '#wasm';
 
 export const isolatesRequests: boolean = true;
+export const afterPoll: ((job: () => void) => unknown) | undefined = undefined;
 
 export function wasmModule(): WebAssembly.Module {
   return compiled as WebAssembly.Module;
