@@ -1,21 +1,12 @@
 // The items and results of one `collect`. The core's `Run` says when to pull an item and whose turn it is.
 
 import type { Client, Run } from '#bindings';
+import type { Finished } from '../platform/results.ts';
 import { type Listener, listen, unlisten } from '../platform/signals.ts';
 import { runTask } from '../platform/task.ts';
-import type { ClientOptions, CollectOptions, JournalRecord } from '../types/index.d.ts';
+import type { ClientOptions, CollectOptions } from '../types/index.d.ts';
 import { Backlog } from './backlog.ts';
 import { Notifier } from './notifier.ts';
-
-interface Finished {
-  /** An item that is skipped or unchanged has none. */
-  result: { item: unknown } | undefined;
-  /** For the journal, once the consumer is done with the result. */
-  record: (JournalRecord & { id: string }) | undefined;
-  added: unknown[] | undefined;
-  /** The size of the body that its value was read from. */
-  bytes: number;
-}
 
 /** A transport that answers at once would otherwise keep timers, signals and the garbage collector waiting. */
 const STARTS_PER_YIELD = 256;

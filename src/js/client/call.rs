@@ -8,6 +8,7 @@ use super::item::StartedItem;
 use super::observation::Observer;
 use super::options::CallSettings;
 use super::outgoing::{Malformed, Outgoing};
+use super::results;
 use super::shared::Shared;
 use super::target::target_of;
 use crate::call::{ClientCall, Delivery, Ending, Input, KeySource, RequestFacts, Setup, explain};
@@ -16,14 +17,13 @@ use crate::js::driver::Driver;
 use crate::js::errors::chain_of;
 use crate::js::executor::{self, JsTask};
 use crate::js::options::Functions;
-use crate::js::records::{self, Raw, to_js};
+use crate::js::records;
 use crate::js::task::Task;
-use crate::js::values::{JsResult, text};
+use crate::js::values::{JsResult, UNDEFINED, text};
 use crate::retry::{Defect, Outcome};
 use crate::robots::MAX_BYTES;
 use crate::run::{NOT_MODIFIED, Resume};
 use js_sys::Uint8Array;
-use serde::Serialize;
 use std::rc::Rc;
 use wasm_bindgen::{JsCast, JsValue};
 
@@ -196,7 +196,7 @@ impl RunningCall {
         self.consult_journal().await?;
 
         let Self { driver, frontend, .. } = self;
-        let options = frontend.options().map_err(Unsent::Fatal)?;
+        let options = frontend.options();
         let key = HostKey::of(&frontend.outgoing, &options).map_err(|error| driver.fail(error))?;
         let (agent, transport) = (frontend.data.robots_agent.as_deref(), options.fetch().map_err(Unsent::Fatal)?.value);
         let is_followed = frontend.outgoing.follow_redirects(&transport, agent.is_some());
@@ -230,7 +230,7 @@ impl RunningCall {
         let deadline = self.hashing_deadline();
         let Self { driver, frontend, .. } = self;
         let outgoing = &frontend.outgoing;
-        let user_agent = frontend.options().and_then(|options| options.user_agent());
+        let user_agent = frontend.options().user_agent();
         user_agent.and_then(|field| outgoing.offer_user_agent(&field.value)).map_err(|error| driver.fail(error))?;
         let method = text(&outgoing.method());
         let request = facts_of(outgoing, &method);
@@ -296,40 +296,21 @@ impl RunningCall {
         let (result, outcome) =
             self.driver.conclude(ending, &message, wants_record || self.frontend.observer.is_some());
         self.tell_of_call(Some(&outcome));
-        let record = match (&result, Raw(&outcome)) {
-            (Ok(value), outcome) => Record::Success { ok: true, value: Raw(value), outcome },
-            (Err(error), outcome) => {
-                Record::Failure { ok: false, error: Raw(error), outcome, error_body: error_body.map(Raw) }
-            }
+        let record = || match &result {
+            Ok(value) => results::success(value, &outcome),
+            Err(error) => results::failure(error, &outcome, error_body.unwrap_or(UNDEFINED)),
         };
         match &self.frontend.item {
             Some(started) => {
                 if started.is_unchanged(&ending.outcome) {
                     self.frontend.client.unchanged.update(|count| count + 1.0);
                 }
-                started.end(&to_js(&record), &ending.outcome, &outcome, bytes)
+                started.end(&record(), &ending.outcome, &outcome, bytes)
             }
-            None if wants_record && (result.is_ok() || !self.driver.task.js.aborted()) => Ok(to_js(&record)),
+            None if wants_record && (result.is_ok() || !self.driver.task.js.aborted()) => Ok(record()),
             None => result,
         }
     }
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Record<'a> {
-    Success {
-        ok: bool,
-        value: Raw<'a>,
-        outcome: Raw<'a>,
-    },
-    Failure {
-        ok: bool,
-        error: Raw<'a>,
-        outcome: Raw<'a>,
-        #[serde(rename = "errorBody", skip_serializing_if = "Option::is_none")]
-        error_body: Option<Raw<'a>>,
-    },
 }
 
 fn facts_of<'a>(outgoing: &Outgoing, method: &'a str) -> RequestFacts<'a> {

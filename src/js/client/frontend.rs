@@ -15,6 +15,7 @@ use crate::js::attempt::AttemptValues;
 use crate::js::driver::{Driver, Frontend, TIMED_OUT};
 use crate::js::errors::timeout_error;
 use crate::js::executor::JsTask;
+use crate::js::options::Group;
 use crate::js::records::{self, EventRecord, Raw, to_js};
 use crate::js::response::range_facts;
 use crate::js::values::{JsResult, UNDEFINED, invoke};
@@ -80,8 +81,8 @@ fn run_hook(hook: &Function, request: &Outgoing, attempt: u32, last_status: Opti
 }
 
 impl ClientFrontend {
-    pub fn options(&self) -> JsResult<ClientOptions<'_>> {
-        ClientOptions::of(&self.options, "options")
+    pub fn options(&self) -> ClientOptions<'_> {
+        ClientOptions(Group::checked(&self.options))
     }
 
     pub fn public_key(&self) -> Option<String> {
@@ -98,7 +99,7 @@ impl ClientFrontend {
 
     /// Tells the call of the request that a response leads to, or came from.
     fn note_redirect(&mut self, next: &Outgoing, is_followed: bool) -> JsResult<()> {
-        let (options, agent) = (self.options()?, self.data.robots_agent.as_deref().filter(|_| is_followed));
+        let (options, agent) = (self.options(), self.data.robots_agent.as_deref().filter(|_| is_followed));
         // `hostKey` may look for a credential that a redirect has dropped.
         let key = HostKey::of(next, &options).unwrap_or_else(|_| HostKey::of_origin(next));
         let target = target_of((next, &key), (&self.client, &options), agent, is_followed)?;
@@ -154,7 +155,7 @@ impl Frontend for ClientFrontend {
     fn send(&self, signal: &AbortSignal) -> JsResult {
         let (offset, validator) = self.state.range().unzip();
         self.current().send(
-            &self.options()?.fetch()?.value,
+            &self.options().fetch()?.value,
             signal,
             self.is_response_private,
             offset.unwrap_or_default(),
@@ -190,12 +191,12 @@ impl Frontend for ClientFrontend {
             (Action::EndRead, _, Some(reader)) => Ok(reader.abandon()),
             (Action::SendCanary, ..) => {
                 let signal = attempt.controller.insert(AbortController::new()?).signal();
-                self.canary().ok_or(JsValue::UNDEFINED)?.send(&self.options()?.fetch()?.value, &signal, true, 0.0, None)
+                self.canary().ok_or(JsValue::UNDEFINED)?.send(&self.options().fetch()?.value, &signal, true, 0.0, None)
             }
             (Action::Exchange(write), ..) => {
                 self.store_cause = None;
                 let key = self.public_key().unwrap_or_default();
-                self.options()?.store()?.value.unchecked_ref::<Store>().exchange(&key, write.as_ref())
+                self.options().store()?.value.unchecked_ref::<Store>().exchange(&key, write.as_ref())
             }
             _ => Ok(JsValue::UNDEFINED),
         }

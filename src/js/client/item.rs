@@ -2,8 +2,8 @@
 
 use super::outgoing::Outgoing;
 use super::record::{Findings, read_record, write_record};
+use super::results;
 use crate::js::driver::notify;
-use crate::js::records::{Raw, to_js};
 use crate::js::response::Response;
 use crate::js::values::{JsResult, UNDEFINED, text};
 use crate::retry::{Outcome, Reason, Repeat};
@@ -11,7 +11,6 @@ use crate::run::{
     Item, NOT_MODIFIED, Resume, Scheduler, VALIDATOR_KINDS, Validator, can_be_refreshed, keeps_last_version,
 };
 use js_sys::Function;
-use serde::Serialize;
 use std::cell::RefCell;
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
@@ -55,16 +54,6 @@ pub struct StartedItem {
     pub is_conditional: bool,
 }
 
-/// How an item ended, for pkg-template/collect/collection.ts. Any part but `bytes` may be `undefined`.
-#[derive(Serialize)]
-struct Ended<'a> {
-    result: Raw<'a>,
-    /// What to give the journal once the consumer is done with the result.
-    record: Raw<'a>,
-    added: Raw<'a>,
-    bytes: f64,
-}
-
 impl StartedItem {
     pub fn announce_room(&self) {
         notify(&self.on_room, &JsValue::UNDEFINED);
@@ -96,7 +85,7 @@ impl StartedItem {
 
     /// The end of an item that the journal has as done. It yields nothing, and leads to what it added before.
     pub fn skip(&self) -> JsValue {
-        to_js(&Ended { result: Raw(UNDEFINED), record: Raw(UNDEFINED), added: Raw(&self.recorded.added), bytes: 0.0 })
+        results::finished(UNDEFINED, UNDEFINED, &self.recorded.added, 0.0)
     }
 
     pub fn is_unchanged(&self, outcome: &Outcome) -> bool {
@@ -114,6 +103,6 @@ impl StartedItem {
         };
         let is_recorded = self.item.is_to_be_recorded() && self.journal.is_some();
         let record = if is_recorded { write_record(public_outcome, findings)? } else { JsValue::UNDEFINED };
-        Ok(to_js(&Ended { result: Raw(result), record: Raw(&record), added: Raw(&findings.added), bytes }))
+        Ok(results::finished(result, &record, &findings.added, bytes))
     }
 }

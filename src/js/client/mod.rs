@@ -19,6 +19,7 @@ mod outgoing;
 mod rate_limit;
 mod reading;
 mod record;
+mod results;
 mod robots;
 mod robots_fetch;
 mod run;

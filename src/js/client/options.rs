@@ -55,7 +55,8 @@ duck_type!(Store {
 pub struct Defaults {
     policy: Policy,
     data: CallData,
-    pub is_observed: bool,
+    /// Whether there is a function or a signal, which each call must read afresh.
+    has_functions: bool,
 }
 
 /// The plain data among a call's options, beside its policy.
@@ -95,11 +96,10 @@ impl Defaults {
             settings.data.robots_agent =
                 Some(product_token(&text(&options.user_agent()?.value)).ok_or_else(missing)?.into());
         }
-        Ok(Self {
-            policy: settings.retry.policy,
-            data: settings.data,
-            is_observed: options.observe()?.function()?.is_some(),
-        })
+        let has_functions = options.observe()?.function()?.is_some()
+            || settings.before_attempt.is_some()
+            || settings.retry.has_functions();
+        Ok(Self { policy: settings.retry.policy, data: settings.data, has_functions })
     }
 
     pub fn obeys_robots(&self) -> bool {
@@ -134,11 +134,12 @@ impl CallSettings {
         inits: &[&JsValue],
         wants_record: bool,
     ) -> JsResult<Self> {
-        let (is_observed, mut settings) = (defaults.is_observed, Self::new(defaults));
-        if is_observed {
-            settings.observe = ClientOptions::of(client_options, "options")?.observe()?.function()?;
+        let (has_functions, mut settings) = (defaults.has_functions, Self::new(defaults));
+        if has_functions {
+            let options = Group::checked(client_options);
+            settings.observe = ClientOptions(options).observe()?.function()?;
+            settings.read_functions(options)?;
         }
-        settings.read_functions(Group::of(client_options, "options")?)?;
         settings.reader = wants_record.then(Reader::default);
         // fetch takes null for no init.
         for init in inits.iter().filter(|init| !init.is_null_or_undefined()) {

@@ -12,7 +12,7 @@ use super::shared::Shared;
 use super::worker::within_connections;
 use crate::js::errors::type_error;
 use crate::js::executor::JsTask;
-use crate::js::options::{Field, IdOption, Range};
+use crate::js::options::{Field, Group, IdOption, Range};
 use crate::js::values::{JsResult, UNDEFINED, duck_type, text};
 use crate::run::{Item, Name, Scheduler, SeenItems, Source};
 use js_sys::Function;
@@ -180,7 +180,7 @@ impl Run {
 
 /// `None` if the item has no host.
 fn host_key(request: &ItemRequest, shared: &JsValue, client_options: &JsValue) -> JsResult<Option<HostKey>> {
-    let options = ClientOptions::of(client_options, "options")?;
+    let options = ClientOptions(Group::checked(client_options));
     // Only the user's own `hostKey` looks beyond the URL.
     let init = if options.host_key()?.value.is_undefined() { JsValue::UNDEFINED } else { request.init(shared)? };
     let outgoing = Outgoing::new(&request.input(), &init)?;

@@ -60,6 +60,12 @@ impl<'a> Group<'a> {
         Ok(Self { object, name: if name == "options" { "" } else { name } })
     }
 
+    /// For top-level options that `of` has accepted before.
+    #[cfg(feature = "client")]
+    pub fn checked(object: &'a JsValue) -> Self {
+        Self { object: Some(object), name: "" }
+    }
+
     pub fn is_given(self) -> bool {
         self.object.is_some()
     }

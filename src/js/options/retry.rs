@@ -109,6 +109,14 @@ impl Settings {
         Ok(())
     }
 
+    /// Whether `read_functions` has found any.
+    #[cfg(feature = "client")]
+    pub fn has_functions(&self) -> bool {
+        let Functions { should_retry, on_event, requests_per_attempt, random, now, sleep } = &self.functions;
+        [should_retry, on_event, requests_per_attempt, random, now, sleep].iter().any(|it| it.is_some())
+            || !self.signals.is_empty()
+    }
+
     pub fn read_id(&mut self, id: Field) -> JsResult<()> {
         let id = id.checked("a string", |id| id.is_string() || id.is_null())?;
         self.id = id.filter(JsValue::is_string).or(self.id.take());
