@@ -26,9 +26,12 @@ export class Interruption {
     return this.received && 128 + constants.signals[this.received];
   }
 
-  /** Ends the run with `error`, from a place where throwing alone would only fail one attempt. */
+  /** Ends the run with `error`. */
+  readonly stop = (error: unknown): void => this.#controller.abort(error);
+
+  /** The same, from a place where throwing alone would only fail one attempt. */
   fail(error: unknown): never {
-    this.#controller.abort(error);
+    this.stop(error);
     throw error;
   }
 }

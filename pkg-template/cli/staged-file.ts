@@ -23,7 +23,7 @@ export class StagedFile {
     const mode = statSync(target, { throwIfNoEntry: false })?.mode;
     const file = new StagedFile(path, name, { mode: mode ?? modeIfNew });
     try {
-      if (mode !== undefined) fchmodSync(file.#fd as number, mode & 0o777);
+      if (mode !== undefined) fchmodSync(file.fd, mode & 0o777);
     } catch {
       // Some file systems have no permissions.
     }
@@ -40,11 +40,16 @@ export class StagedFile {
   }
 
   write(bytes: Uint8Array | string): void {
-    onFile('write', this.#name, () => writeFileSync(this.#fd as number, bytes));
+    onFile('write', this.#name, () => writeFileSync(this.fd, bytes));
+  }
+
+  /** For a caller that writes by itself. */
+  get fd(): number {
+    return this.#fd as number;
   }
 
   flush(): void {
-    onFile('write', this.#name, () => fsyncSync(this.#fd as number));
+    onFile('write', this.#name, () => fsyncSync(this.fd));
   }
 
   close(): void {

@@ -1,4 +1,4 @@
-// A cheaper way into one of forbear's own transports, for a response that only the client will see. Building a
+// Cheaper ways into forbear's own transports and `read` functions, for a response that no user will see. Building a
 // Response, its Headers and its stream costs more than the request itself.
 
 /** A `fetch` whose response has only what the client reads. It leaves `init` and its headers as they are. */
@@ -14,4 +14,15 @@ export function plainFetchOf(transport: object): PlainFetch | undefined {
   const offer = (transport as { [KEY]?: { transport: object; plain: PlainFetch } })[KEY];
   // A proxy of the transport shows the offer too, and must not be bypassed.
   return offer?.transport === transport ? offer.plain : undefined;
+}
+
+const PLAIN_READ = Symbol('forbear.plainRead');
+
+/** Marks a `read` that needs only `status`, `url`, `headers` and a `body` to iterate over. */
+export function plainRead<Read extends object>(read: Read): Read {
+  return Object.assign(read, { [PLAIN_READ]: true });
+}
+
+export function isPlainRead(read: object): boolean {
+  return PLAIN_READ in read;
 }

@@ -4,6 +4,7 @@ import { Additions } from './additions.ts';
 import { BodyParts, brokenBody, Part } from './body-parts.ts';
 import { decodeUtf8, joinChunks, viewOf } from './bytes.ts';
 import { decodeDeclared } from './charset.ts';
+import { isPlainRead } from './plain-fetch.ts';
 
 /** `'start'` is the first `maxBytes` of a body, however long it is. */
 type Read = 'text' | 'json' | 'bytes' | 'start' | ((response: Response, context: object) => unknown);
@@ -76,7 +77,7 @@ export class RecordReading {
 async function readRecord(body: CountedBody, read: Read, facts: Facts): Promise<Reading> {
   let reading: Reading;
   try {
-    reading = typeof read === 'function' ? await readWith(read, body.asResponse(), facts) : await readAs(read, body);
+    reading = typeof read === 'function' ? await readWith(read, body, facts) : await readAs(read, body);
   } catch (error) {
     reading = { kind: 'refused', value: error };
   }
@@ -85,8 +86,9 @@ async function readRecord(body: CountedBody, read: Read, facts: Facts): Promise<
   return body.fault ?? reading;
 }
 
-async function readWith(read: Exclude<Read, string>, response: Response, facts: Facts): Promise<Reading> {
+async function readWith(read: Exclude<Read, string>, body: CountedBody, facts: Facts): Promise<Reading> {
   const { attempt, item, url } = facts;
+  const response = isPlainRead(read) ? body.asPlainResponse() : body.asResponse();
   if (item === undefined) return { kind: 'value', value: await read(response, { attempt }) };
   const additions = new Additions(response.url || url);
   const value = await read(response, { attempt, item, add: additions.add });
@@ -177,8 +179,20 @@ class CountedBody {
     });
   }
 
+  asPlainResponse(): Response {
+    const { status, url, headers } = this.#response;
+    return { status, url, headers, body: this.#chunks() } as unknown as Response;
+  }
+
   release(): void {
     this.#parts.release();
+  }
+
+  async *#chunks(): AsyncGenerator<Uint8Array, void> {
+    for (let chunk = await this.#parts.next(); chunk; chunk = await this.#parts.next()) {
+      this.#checkSize();
+      yield chunk;
+    }
   }
 
   #checkSize(): void {

@@ -1,6 +1,7 @@
 // Moves items through `client.collect`, and their results into the run's files.
 
 import type { Client, CollectContext, CollectResult, Outcome, Result } from 'forbear';
+import { plainRead } from '../../platform/plain-fetch.ts';
 import { MOST_REDIRECTS } from '../../platform/redirects.ts';
 import { codeOf } from '../failure.ts';
 import type { Flags } from '../flags/parse.ts';
@@ -55,6 +56,7 @@ export class Collection {
     const options = {
       ...request,
       ...reading,
+      read: plainRead(reading.read),
       maxBodyBytes: Infinity,
       errorBodyBytes: flags.failWithBody ? ERROR_BODY_BYTES : 0,
       journal: files.journal,

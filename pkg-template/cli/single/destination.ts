@@ -15,10 +15,12 @@ export interface Destination {
   /** What -C continues. */
   readonly continued?: PartialFile | undefined;
   /** Forgets what has been written and not delivered. */
-  begin(origin: Origin): void;
+  begin(origin: Origin): void | Promise<void>;
   write(bytes: Uint8Array | string): void | Promise<void>;
+  /** Waits for the writes that are still under way. */
+  drain?(): Promise<void>;
   deliver(): void | Promise<void>;
-  close(): void;
+  close(): void | Promise<void>;
 }
 
 const MOST_BYTES_IN_MEMORY = 8 << 20;

@@ -1,7 +1,10 @@
 // One URL through `client.request` and into its destination.
 
 import type { Client, Outcome, RequestOptions } from 'forbear';
-import type { Send } from '../../node/message.ts';
+import { responseOf } from '../../node/fetch.ts';
+import type { Reply, Send } from '../../node/message.ts';
+import { plainResponseOf } from '../../node/plain-response.ts';
+import { plainRead } from '../../platform/plain-fetch.ts';
 import { codeOf, EXIT } from '../failure.ts';
 import type { Flags } from '../flags/parse.ts';
 import type { Interruption } from '../interruption.ts';
@@ -57,7 +60,7 @@ export class Download {
     this.#hasBegun = this.#destination.continued?.find() !== undefined;
     const { ok, error, outcome } = await client.request(url, {
       ...request,
-      read: this.#save,
+      read: plainRead(this.#save),
       redirect: 'manual',
       acceptStatuses: REDIRECT_STATUSES,
       maxBodyBytes: Infinity,
@@ -104,6 +107,8 @@ export class Download {
   }
 
   readonly #send: Send = async (message) => {
+    // The size of the partial file says where to go on.
+    await this.#destination.drain?.();
     // With headers in front of it, the file is no part of what the server has.
     if (this.#showsHeaders || !this.#destination.isFile) return this.#sendObserved(message);
     const [reply, origin] = await sendContinuing(message, this.#sendObserved, this.#destination.continued);
@@ -115,7 +120,7 @@ export class Download {
     this.#errorResponse?.body?.cancel().catch(() => {});
     this.#errorResponse = this.#errorCode = undefined;
     this.transfer = new Transfer();
-    const response = await fetchThrough(this.#send)(url, init).catch((error: unknown) => {
+    const response = await fetchThrough(this.#send, shapeOf)(url, init).catch((error: unknown) => {
       this.#errorCode = codeOf(error);
       throw error;
     });
@@ -143,6 +148,11 @@ export class Download {
       this.#session.interruption.fail(error);
     }
   }
+}
+
+/** The body of an error is read here, as a stream. */
+function shapeOf(reply: Reply): Response {
+  return reply.status < 400 ? plainResponseOf(reply) : responseOf(reply);
 }
 
 function offsetOf(headers: Headers): number {

@@ -8,11 +8,14 @@ import { onFile } from '../failure.ts';
 import { StagedFile } from '../staged-file.ts';
 import type { Origin } from './continuation.ts';
 import { PartialFile } from './partial-file.ts';
+import { WriteBehind } from './write-behind.ts';
 
 export interface FileOptions {
   continues?: boolean;
   /** The permissions of a file that is new. */
   mode?: number;
+  /** Hears of a write that fails after `write` has returned. */
+  onFailure?(error: Error): void;
 }
 
 export class FileDestination {
@@ -22,23 +25,24 @@ export class FileDestination {
   readonly continued: PartialFile | undefined;
   readonly #name: string;
   readonly #target: string;
-  readonly #mode: number | undefined;
+  readonly #options: FileOptions;
   #partial: PartialFile | undefined;
   #file: StagedFile | undefined;
+  #writer: WriteBehind | undefined;
   #bytesToSkip = 0;
 
-  constructor(name: string, { continues, mode }: FileOptions) {
+  constructor(name: string, options: FileOptions) {
     this.#name = name;
-    this.#mode = mode;
+    this.#options = options;
     this.#target = onFile('write', name, () => realPath(name));
     for (const path of [dirname(this.#target), this.#target].filter(existsSync)) {
       onFile('write', name, () => accessSync(path, constants.W_OK));
     }
-    if (continues) this.continued = this.#partial = new PartialFile(this.#target, name);
+    if (options.continues) this.continued = this.#partial = new PartialFile(this.#target, name);
   }
 
-  begin({ version, keptBytes = 0 }: Origin): void {
-    this.#letGo();
+  async begin({ version, keptBytes = 0 }: Origin): Promise<void> {
+    await this.#letGo();
     this.#bytesToSkip = keptBytes;
     const partial = version && this.#claimPartial();
     if (!partial) return;
@@ -48,28 +52,37 @@ export class FileDestination {
       : StagedFile.replacing(this.#target, partial.path, this.#name);
   }
 
-  write(bytes: Uint8Array | string): void {
+  async write(bytes: Uint8Array | string): Promise<void> {
     const skipped = Math.min(this.#bytesToSkip, bytes.length);
     this.#bytesToSkip -= skipped;
     this.#partial?.check();
-    if (skipped < bytes.length) this.#staged().write(skipped ? bytes.slice(skipped) : bytes);
+    if (skipped === bytes.length) return;
+    this.#writer ??= new WriteBehind(this.#staged().fd, this.#name, this.#options.onFailure);
+    await this.#writer.write(skipped ? bytes.slice(skipped) : bytes);
   }
 
-  deliver(): void {
+  async drain(): Promise<void> {
+    await this.#writer?.idle();
+    this.#writer?.check();
+  }
+
+  async deliver(): Promise<void> {
+    await this.drain();
     const file = this.#staged();
     file.flush();
     file.moveTo(this.#target);
     if (file.path === this.#partial?.path) this.#partial.remove();
   }
 
-  close(): void {
-    this.#letGo();
+  async close(): Promise<void> {
+    await this.#letGo();
     if (!this.continued?.find()) this.#partial?.remove();
     this.#partial?.release();
   }
 
   #staged(): StagedFile {
-    this.#file ??= StagedFile.replacing(this.#target, temporaryName(dirname(this.#target)), this.#name, this.#mode);
+    const { mode } = this.#options;
+    this.#file ??= StagedFile.replacing(this.#target, temporaryName(dirname(this.#target)), this.#name, mode);
     return this.#file;
   }
 
@@ -83,9 +96,10 @@ export class FileDestination {
     return this.#partial;
   }
 
-  #letGo(): void {
+  async #letGo(): Promise<void> {
+    await this.#writer?.idle();
     if (this.#file?.path === this.#partial?.path) this.#file?.close();
     else this.#file?.discard();
-    this.#file = undefined;
+    this.#file = this.#writer = undefined;
   }
 }

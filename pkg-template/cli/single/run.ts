@@ -1,5 +1,6 @@
 // `forbear URL...`: checks the arguments, runs the downloads one after another, and reports.
 
+import { setFlagsFromString } from 'node:v8';
 import { createClient, type RequestOptions } from 'forbear';
 import { clientOptions, splay } from '../client-options.ts';
 import { canRedraw, showLive } from '../display.ts';
@@ -21,6 +22,8 @@ import { meterOf } from './progress.ts';
 import { type Report, VOCABULARY } from './variables.ts';
 
 export async function runSingle(urls: string[], flags: Flags, log: Log): Promise<number> {
+  // Each chunk's memory is freed only by a collection, and a young generation that grows makes those too rare.
+  setFlagsFromString('--semi-space-growth-factor=1');
   const form = flags.formParts.length > 0 ? formFrom(flags.formParts) : undefined;
   const { query, ...template } = requestFrom(flags, form?.type);
   const request = { ...template, body: form?.body ?? template.body };
@@ -73,10 +76,10 @@ async function runJob(
   session: Session,
   log: Log,
 ): Promise<Report> {
-  const { flags } = session;
+  const { flags, interruption } = session;
   const { url, output = '-', upload } = job;
   if (flags.createDirs) createFolderFor(output);
-  const destination = openDestination(output, { mayRetry, continues: flags.continueAt });
+  const destination = openDestination(output, { mayRetry, continues: flags.continueAt, onFailure: interruption.stop });
   const download = new Download(session, destination);
   // The display would draw over a body on the terminal.
   const showsProgress = flags.progressMeter && !log.isSilent && canRedraw() && !destination.isTerminal;
@@ -88,8 +91,8 @@ async function runJob(
     return { ...ending, job, transfer: download.transfer, errorMessage, endedAt: performance.now() };
   } finally {
     endProgress?.();
+    await destination.close();
     const kept = destination.continued?.find();
-    destination.close();
     if (kept) log.note(`${size(kept.bytes)} of ${output} is kept in ${destination.continued?.path} for -C -`);
   }
 }
