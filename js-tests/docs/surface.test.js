@@ -69,7 +69,7 @@ test('the full wasm grows no further over its budget', () => {
 
 // When Node 20 optimises a call to such an export, V8 ends the process. One that returns a Result is safe.
 test('no export of the wasm returns a lone JavaScript value', () => {
-  for (const wasm of ['full', 'retry']) {
+  for (const wasm of ['full', 'fast', 'retry']) {
     assert.doesNotMatch(readFileSync(join(root, `target/bindings/${wasm}_bg.wasm.d.ts`), 'utf8'), /=> any;/);
   }
 });

@@ -43,7 +43,8 @@ const LOADERS = { workerd: 'imported', node: 'embedded-node', require: 'embedded
  * @returns {Promise<import('esbuild').BuildResult<{ metafile: true }>>}
  */
 function bundle(name, outfile, condition) {
-  const [wasm, wasmFile] = name === 'retry' ? ['retry', './retry.wasm'] : ['full', './forbear.wasm'];
+  const full = condition === 'node' ? 'fast' : 'full';
+  const [wasm, wasmFile] = name === 'retry' ? ['retry', './retry.wasm'] : [full, './forbear.wasm'];
   const alias = {
     '#bindings': `./target/bindings/${wasm}.js`,
     '#module': `./pkg-template/wasm/${LOADERS[condition]}.ts`,

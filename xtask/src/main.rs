@@ -8,8 +8,20 @@ use std::process::Command;
 use std::{env, fs, thread};
 use wasm_bindgen_cli_support::Bindgen;
 
-/// The crates of xtask/wasm, each with the name of its wasm in the package.
-const WASMS: [(&str, &str); 2] = [("full", "forbear.wasm"), ("retry", "retry.wasm")];
+/// A crate of xtask/wasm.
+struct Wasm {
+    name: &'static str,
+    /// Its name in the package, if workerd imports it. The other builds embed their wasm.
+    file: Option<&'static str>,
+    /// Otherwise it is made as small as it can be.
+    is_for_speed: bool,
+}
+
+const WASMS: [Wasm; 3] = [
+    Wasm { name: "full", file: Some("forbear.wasm"), is_for_speed: false },
+    Wasm { name: "retry", file: Some("retry.wasm"), is_for_speed: false },
+    Wasm { name: "fast", file: None, is_for_speed: true },
+];
 
 fn main() -> Result<()> {
     env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
@@ -19,7 +31,7 @@ fn main() -> Result<()> {
     fs::create_dir("pkg")?;
     // wasm-opt uses one core.
     thread::scope(|scope| {
-        let builds = WASMS.map(|(name, file)| scope.spawn(move || build_wasm(name, file)));
+        let builds = WASMS.map(|wasm| scope.spawn(move || build_wasm(&wasm)));
         builds.into_iter().try_for_each(|build| build.join().map_err(|_| anyhow!("a build panicked"))?)
     })?;
     copy_types("pkg/types")?;
@@ -29,28 +41,34 @@ fn main() -> Result<()> {
     run(Command::new("node").arg("xtask/scripts/bundle.js"))
 }
 
-fn build_wasm(name: &str, file: &str) -> Result<()> {
+fn build_wasm(wasm: &Wasm) -> Result<()> {
+    let name = wasm.name;
     let compiled = format!("target/wasm32-unknown-unknown/release/{name}.wasm");
     let shrunk = format!("target/bindings/{name}.wasm");
-    compile(name)?;
+    compile(wasm)?;
     // Shrinking takes most of the time, and most changes leave the wasm as it was.
     if !is_newer(&shrunk, &compiled) || !is_newer(&shrunk, env::current_exe()?) {
         bind(&compiled)?;
         shrink(&format!("target/bindings/{name}_bg.wasm"), &shrunk)?;
     }
-    fs::copy(shrunk, Path::new("pkg").join(file))?;
+    if let Some(file) = wasm.file {
+        fs::copy(shrunk, Path::new("pkg").join(file))?;
+    }
     Ok(())
 }
 
-fn compile(package: &str) -> Result<()> {
+fn compile(wasm: &Wasm) -> Result<()> {
     // Panic locations would otherwise carry this machine's paths into the package.
     let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
     let mut flags = Vec::new();
     for registry in cargo_home.iter().flat_map(|home| fs::read_dir(home.join("registry/src"))).flatten() {
         flags.push(format!("--remap-path-prefix={}=crates", registry?.path().display()));
     }
+    // Dependencies are left as they are, so that all the builds share them.
+    let speed = ["forbear", wasm.name].map(|name| format!("--config=profile.release.package.{name}.opt-level=3"));
     run(Command::new("cargo")
-        .args(["build", "--quiet", "--locked", "--release", "--package", package])
+        .args(["build", "--quiet", "--locked", "--release", "--package", wasm.name])
+        .args(speed.iter().filter(|_| wasm.is_for_speed))
         .args(["--target", "wasm32-unknown-unknown", "--target-dir", "target"])
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")))
 }
