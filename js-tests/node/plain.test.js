@@ -72,3 +72,27 @@ test('a refusal that arrives together with successes is known before the next re
     assert.deepEqual([sent, requests.length, results.filter(({ ok }) => ok).length], [4, 4, 3]);
   }
 });
+
+test('a body that came with its headers is read and limited as one that came later', async (t) => {
+  const bodies = { '/json': '{"sku":"é"}', '/html': '<p>', '/latin': Buffer.from([0xe9]) };
+  for (const lateMs of [undefined, 20]) {
+    const { url } = await serve(t, (request, response) => {
+      const body = bodies[request.url];
+      const charset = request.url === '/latin' ? 'latin1' : 'utf-8';
+      response.writeHead(200, { 'content-type': `text/plain; charset=${charset}` });
+      if (!lateMs) return response.end(body);
+      response.flushHeaders();
+      setTimeout(() => response.end(body), lateMs);
+    });
+    const { client } = open(t);
+    const read = async (path, init) => {
+      const { value, error } = await client.request(new URL(path, url), init);
+      return error?.message ?? value;
+    };
+    assert.deepEqual(await read('/json', { read: 'json', maxBodyBytes: 12 }), { sku: 'é' });
+    assert.equal(await read('/json', { maxBodyBytes: 11 }), 'the body is larger than maxBodyBytes');
+    assert.equal(await read('/html', { read: 'json' }), 'the body is not valid JSON');
+    assert.deepEqual(await read('/html', { read: 'bytes' }), Uint8Array.of(60, 112, 62));
+    assert.equal(await read('/latin'), 'é');
+  }
+});

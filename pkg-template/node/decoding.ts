@@ -29,13 +29,13 @@ export function withDecoding(send: Send): Send {
 }
 
 /** Other names are left out: servers put `identity`, `none` and even a charset there. */
-export function encodingsOf(contentEncoding: string): string[] {
+function encodingsOf(contentEncoding: string): string[] {
   const names = contentEncoding.toLowerCase().match(/[^\s,]+/g) ?? [];
   return names.filter((name) => DECODERS.has(name) || UNDECODABLE.includes(name));
 }
 
 function decoded(reply: Reply): Reply {
-  const encodings = encodingsOf(headerValues(reply, 'content-encoding').join());
+  const encodings = headerValues(reply, 'content-encoding').flatMap(encodingsOf);
   if (encodings.length === 0 || isBodiless(reply.message.method, reply.status)) return reply;
   if (encodings.length > MOST_ENCODINGS || !encodings.every((name) => DECODERS.has(name))) {
     reply.cancel();

@@ -1,5 +1,7 @@
 // What the layers of the transport hand to each other. Each layer takes a `Send` and gives a `Send`.
 
+import type { PlainChunks } from '../platform/plain-fetch.ts';
+
 /** A request's body that is not held in memory. */
 export interface StreamedBody {
   /** `undefined` if it is known only at the end. */
@@ -47,7 +49,7 @@ export interface ReplyHead {
 export interface Reply extends ReplyHead {
   message: Message;
   /** Throws, after the bytes that did arrive, if it is not whole. */
-  body: AsyncIterable<Uint8Array>;
+  body: PlainChunks;
   /** Gives up the rest of the body. */
   cancel(): void;
 }

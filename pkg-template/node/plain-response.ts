@@ -1,5 +1,6 @@
 // A reply with as much of a Response's shape as the client reads.
 
+import type { PlainChunks } from '../platform/plain-fetch.ts';
 import { responseOf } from './fetch.ts';
 import { isBodiless, type Reply, type ReplyHead } from './message.ts';
 import { withoutPrivateParts } from './redirects.ts';
@@ -51,13 +52,17 @@ class PlainHeaders {
 }
 
 /** It has the shape of a Node stream, as node-fetch's body does. */
-class PlainBody {
+class PlainBody implements PlainChunks {
   readonly destroy: () => void;
-  readonly #chunks: AsyncIterable<Uint8Array>;
+  readonly #chunks: PlainChunks;
 
-  constructor(chunks: AsyncIterable<Uint8Array>, destroy: () => void) {
+  constructor(chunks: PlainChunks, destroy: () => void) {
     this.#chunks = chunks;
     this.destroy = destroy;
+  }
+
+  takeWhole(): Uint8Array[] | undefined {
+    return this.#chunks.takeWhole?.();
   }
 
   [Symbol.asyncIterator](): AsyncIterator<Uint8Array> {

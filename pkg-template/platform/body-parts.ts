@@ -1,5 +1,7 @@
 // One body that may come in several responses. When one breaks off, its reader waits for the next, or for the end.
 
+import type { PlainChunks } from './plain-fetch.ts';
+
 /** node-fetch's body. */
 interface NodeStream extends AsyncIterable<Uint8Array> {
   destroy(): unknown;
@@ -40,6 +42,12 @@ export class Part {
       if (!this.#isOver) this.fail(error);
       return undefined;
     }
+  }
+
+  takeWhole(): Uint8Array[] | undefined {
+    const chunks = (this.#response.body as PlainChunks | null)?.takeWhole?.();
+    if (chunks) this.#isOver = true;
+    return chunks;
   }
 
   fail(error: unknown): void {
@@ -117,6 +125,13 @@ export class BodyParts {
         this.#onBreak(part.failure?.error);
       });
     }
+  }
+
+  /** In place of `next`, if the whole body has arrived. */
+  takeWhole(): Uint8Array[] | undefined {
+    const chunks = this.#part.takeWhole();
+    for (const chunk of chunks ?? []) this.bytes += chunk.length;
+    return chunks;
   }
 
   continueWith(part: Part, size: number): void {

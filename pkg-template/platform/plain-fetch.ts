@@ -4,6 +4,11 @@
 /** A `fetch` whose response has only what the client reads. It leaves `init` and its headers as they are. */
 export type PlainFetch = (url: URL, init: RequestInit) => Promise<Response>;
 
+export interface PlainChunks extends AsyncIterable<Uint8Array> {
+  /** Gives the whole body if it has arrived already, as a small one has with its headers. */
+  takeWhole?(): Uint8Array[] | undefined;
+}
+
 const KEY = Symbol.for('forbear.plainFetch');
 
 export function offerPlainFetch<Transport extends object>(transport: Transport, plain: PlainFetch): Transport {

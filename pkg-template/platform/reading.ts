@@ -48,9 +48,14 @@ export class RecordReading {
   }
 
   /** A `former` reading that was waiting for the rest of its body ends first, since both may write to one place. */
-  begin(read: Read | undefined, maxBytes: number, facts: Facts, former: RecordReading | undefined): Promise<Reading> {
-    const start = (): Promise<Reading> =>
-      readRecord(new CountedBody(this.#response, this.#parts, maxBytes), read ?? 'text', facts);
+  begin(read: Read = 'text', maxBytes: number, facts: Facts, former?: RecordReading): Reading | Promise<Reading> {
+    const body = new CountedBody(this.#response, this.#parts, maxBytes);
+    const whole = (read === 'text' || read === 'json' || read === 'bytes') && !former && this.#parts.takeWhole();
+    if (whole) {
+      body.release();
+      return this.bytes > maxBytes ? { kind: 'too-large' } : recordOf(read, whole, body);
+    }
+    const start = (): Promise<Reading> => readRecord(body, read, facts);
     this.#end = former?.isInterrupted ? former.abandon().then(start) : start();
     return this.#next();
   }
@@ -77,7 +82,8 @@ export class RecordReading {
 async function readRecord(body: CountedBody, read: Read, facts: Facts): Promise<Reading> {
   let reading: Reading;
   try {
-    reading = typeof read === 'function' ? await readWith(read, body, facts) : await readAs(read, body);
+    if (typeof read === 'function') reading = await readWith(read, body, facts);
+    else reading = recordOf(read, await body.whole(read === 'start'), body);
   } catch (error) {
     reading = { kind: 'refused', value: error };
   }
@@ -95,8 +101,7 @@ async function readWith(read: Exclude<Read, string>, body: CountedBody, facts: F
   return { kind: 'value', value, added: additions.close() };
 }
 
-async function readAs(format: Read, body: CountedBody): Promise<Reading> {
-  const chunks = await body.whole(format === 'start');
+function recordOf(format: Read, chunks: Uint8Array[], body: CountedBody): Reading {
   if (format === 'bytes' || format === 'start') return { kind: 'value', value: joinChunks(chunks) };
   const text = decodeText(viewOf(chunks), format === 'text' ? body.contentType : null);
   if (format === 'text') return { kind: 'value', value: text };

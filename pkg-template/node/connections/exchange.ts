@@ -1,5 +1,6 @@
 // One request in flight: turns a connection's callbacks into a promise of the reply, and an iterator over its body.
 
+import type { PlainChunks } from '../../platform/plain-fetch.ts';
 import { brokenBody } from '../errors.ts';
 import { headerValues, isBodiless, type Message, type Reply, type ReplyHead } from '../message.ts';
 
@@ -12,7 +13,7 @@ interface Source {
   stop(): void;
 }
 
-export class Exchange {
+export class Exchange implements PlainChunks {
   readonly reply: Promise<Reply>;
   hasBegun = false;
   readonly #message: Message;
@@ -41,7 +42,9 @@ export class Exchange {
     this.hasBegun = true;
     const message = this.#message;
     this.#missingBytes = isBodiless(message.method, head.status) ? 0 : Number(headerValues(head, 'content-length')[0]);
-    this.#resolve({ ...head, message, body: this.#read(), cancel: () => this.abort(brokenBody()) });
+    const { version, status, statusText, headers } = head;
+    const cancel = (): void => this.abort(brokenBody());
+    this.#resolve({ version, status, statusText, headers, message, body: this, cancel });
   }
 
   /** False asks the connection to pause. */
@@ -82,7 +85,11 @@ export class Exchange {
     this.#wake?.();
   }
 
-  async *#read(): AsyncGenerator<Uint8Array, void> {
+  takeWhole(): Uint8Array[] | undefined {
+    return this.#hasEnded && !this.#failure ? this.#chunks.splice(0) : undefined;
+  }
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<Uint8Array, void> {
     while (this.#chunks.length > 0 || !this.#hasEnded) {
       const chunks = this.#chunks;
       if (chunks.length > 0) {
