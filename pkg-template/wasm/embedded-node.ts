@@ -9,5 +9,6 @@ export const isolatesRequests: boolean = false;
 export const afterPoll: ((job: () => void) => unknown) | undefined = setImmediate;
 
 export function wasmModule(): WebAssembly.Module {
-  return new WebAssembly.Module(inflateRawSync(Buffer.from(base64 as string, 'base64')));
+  // A chunk that holds it all saves joining many.
+  return new WebAssembly.Module(inflateRawSync(Buffer.from(base64 as string, 'base64'), { chunkSize: 1 << 19 }));
 }
