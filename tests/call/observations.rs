@@ -96,9 +96,10 @@ fn a_setting_is_told_as_such_if_it_moves_the_rate_by_a_tenth() {
         (paced(20.0), rate(20.0, "configured")),
         (Limits { crawl_delay_ms: 100.0, ..paced(20.0) }, rate(10.0, "crawl-delay")),
         (Limits { crawl_delay_ms: 0.5, ..paced(1000.0) }, rate(1000.0, "configured")),
-        (Limits::default(), rate(f64::INFINITY, "trial")),
+        (Limits::default(), rate(f64::INFINITY, "configured")),
         (Limits { concurrency: 2, ..Limits::default() }, concurrency(2, "configured")),
-        (Limits::default(), concurrency(8, "trial")),
+        (Limits { concurrency: 16, ..Limits::default() }, concurrency(16, "configured")),
+        (Limits::default().with_auto_concurrency(u32::MAX), concurrency(8, "configured")),
         (Limits { is_auto: true, concurrency: 4, ..Limits::default() }, concurrency(4, "configured")),
     ];
     for (limits, expected) in cases {

@@ -6,13 +6,20 @@ use crate::host::{Cause, Limits, Stats};
 /// A rate rises without a break, so it is told of only when it has moved by this factor.
 const RATE_STEP: f64 = 1.1;
 
-/// What `observe` was last told.
 #[derive(Debug, Default)]
-pub struct HostChanges(Option<Stats>);
+pub struct HostChanges {
+    /// What `observe` was last told.
+    told: Option<Stats>,
+    /// The caller's rate and concurrency at the last look.
+    settings: Option<(f64, (u32, bool))>,
+}
 
 impl HostChanges {
     pub fn since_last(&mut self, stats: Stats, limits: &Limits, now: f64) -> impl Iterator<Item = HostChange> {
-        let told = self.0.get_or_insert(Stats { paused_until: None, trouble: None, ..stats });
+        let settings = (limits.requests_per_second, (limits.concurrency, limits.is_auto));
+        let former = self.settings.replace(settings).unwrap_or(settings);
+        let (is_rate_set, is_concurrency_set) = (former.0 != settings.0, former.1 != settings.1);
+        let told = self.told.get_or_insert(Stats { paused_until: None, trouble: None, ..stats });
         let pause = stats.paused_until.filter(|until| Some(*until) > told.paused_until);
         told.paused_until = pause.or(told.paused_until);
 
@@ -23,6 +30,7 @@ impl HostChanges {
             told.requests_per_second = requests_per_second;
             let why = match 1000.0 / requests_per_second {
                 interval_ms if interval_ms > 0.0 && interval_ms <= limits.crawl_delay_ms * RATE_STEP => "crawl-delay",
+                _ if is_rate_set => "configured",
                 _ if requests_per_second == limits.requests_per_second && requests_per_second.is_finite() => {
                     "configured"
                 }
@@ -33,8 +41,8 @@ impl HostChanges {
         });
         let why = match std::mem::replace(&mut told.concurrency, concurrency) {
             former if concurrency == former => None,
+            _ if is_concurrency_set => Some("configured"),
             former if concurrency > former => Some("trial"),
-            _ if concurrency == limits.concurrency => Some("configured"),
             _ => Some(if stats.has_connection_limit { "failures" } else { "latency" }),
         };
         let health = (std::mem::replace(&mut told.trouble, trouble) != trouble).then_some(match trouble {
