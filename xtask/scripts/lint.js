@@ -2,15 +2,17 @@
 
 import { join } from 'node:path';
 import { installDependencies } from './packages.js';
-import { root, run, useWasmRust } from './shell.js';
+import { root, run, runBeside, useWasmRust } from './shell.js';
 
 const write = process.argv.includes('--write');
 const tools = join(root, 'js-tests', 'node_modules', '.bin');
 
 useWasmRust();
-installDependencies('js-tests');
 // tsc checks the source against the bindings that the build generates.
-run(process.execPath, ['xtask/scripts/build.js']);
+const built = runBeside(process.execPath, ['xtask/scripts/build.js']);
+installDependencies('js-tests');
+await built;
+if (process.exitCode) process.exit();
 
 run('cargo', ['fmt', '--all', ...(write ? [] : ['--check'])]);
 run('cargo', ['clippy', '--quiet', '--locked', '--workspace', '--all-targets', '--', '-D', 'warnings']);

@@ -1,8 +1,9 @@
 // Running programs, and finding a Rust that can build for wasm32.
 
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { constants, homedir, setPriority } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -26,6 +27,24 @@ export function run(program, args, options = {}) {
   if (status === 0) return;
   console.error(`${[program, ...args].join(' ')} failed${error ? `: ${error.message}` : ''}`);
   process.exit(status ?? 1);
+}
+
+/**
+ * Runs a program beside others. If it fails, so will this process, once they have ended.
+ * @param {string} program
+ * @param {string[]} args
+ * @param {{ cwd?: string, isBackground?: boolean }} [options] in the background, it gets only the CPU that is left, and
+ * its output is given back instead of printed
+ * @returns {Promise<string>}
+ */
+export async function runBeside(program, args, { cwd = root, isBackground = false } = {}) {
+  const child = spawn(program, args, { cwd, stdio: isBackground ? ['ignore', 'pipe', 'pipe'] : 'inherit' });
+  if (isBackground && child.pid) setPriority(child.pid, constants.priority.PRIORITY_LOW);
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) stream?.setEncoding('utf8').on('data', (text) => (output += text));
+  const [status] = await once(child, 'close');
+  if (status !== 0) process.exitCode = 1;
+  return output;
 }
 
 /**
