@@ -15,6 +15,7 @@ const BOTTLENECK = "export { default as Bottleneck } from 'bottleneck';";
 const BUNDLES = [
   ['forbear/retry', "export * from 'forbear/retry';"],
   ['forbear, the whole main entry', "export * from 'forbear';"],
+  ['the same under Node', "export * from 'forbear';", 'node'],
   ['p-retry', "export { default } from 'p-retry';"],
   ['ky', KY],
   ['ky, cockatiel and bottleneck together', KY + COCKATIEL + BOTTLENECK],
