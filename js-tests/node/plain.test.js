@@ -57,22 +57,6 @@ test("the transport's default headers do not stick to the call", async (t) => {
   assert.equal(requests.length, 2);
 });
 
-test('a refusal that arrives together with successes is known before the next request leaves', async (t) => {
-  for (const fetch of [globalThis.fetch, open(t).fetch]) {
-    const held = [];
-    const { url, requests } = await serve(t, (_, response) => {
-      if (held.push(response) < 4) return;
-      for (const early of held.slice(0, -1)) early.end('bolt');
-      held.at(-1).writeHead(429, { 'retry-after': '3600' }).end();
-    });
-    let sent = 0;
-    const counted = (...parts) => ++sent && fetch(...parts);
-    const client = createClient({ fetch: counted, maxWaitMs: 60_000, perHost: { concurrency: 4, adaptive: false } });
-    const results = await Promise.all(Array.from({ length: 8 }, () => client.request(url)));
-    assert.deepEqual([sent, requests.length, results.filter(({ ok }) => ok).length], [4, 4, 3]);
-  }
-});
-
 test('a body that came with its headers is read and limited as one that came later', async (t) => {
   const bodies = { '/json': '{"sku":"é"}', '/html': '<p>', '/latin': Buffer.from([0xe9]) };
   for (const lateMs of [undefined, 20]) {

@@ -39,6 +39,7 @@ export function responseOf(reply: Reply): Response {
   // The constructor refuses a status above 599 and a reason phrase that is not Latin-1, which some servers send.
   const response = new Response(hasBody ? streamOf(reply) : null, { status: Math.min(status, 599), headers });
   return Object.defineProperties(response, {
+    // As fetch marks a response from the network, which the client may then handle in a batch.
     type: { value: 'basic' },
     status: { value: status },
     statusText: { value: statusText },

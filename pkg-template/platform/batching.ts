@@ -1,15 +1,13 @@
-// Handling together the responses that arrive together.
-//
-// Code that runs between system calls runs from cold caches, which more than doubles its cost. And a refusal in a batch
-// is known before the requests that follow the others leave.
+// Handling together the successes that arrive together. Code that runs between system calls runs from cold caches,
+// which more than doubles its cost.
 
 import { afterPoll } from '#module';
 
 const jobs: (() => void)[] = [];
 
-/** Runs `job` once every socket that is ready has been read, where the runtime can tell, and otherwise at once. */
+/** Runs `job` once every socket that is ready has been read, if the response may wait, and otherwise at once. */
 export function inBatch(response: unknown, job: () => void): void {
-  if (!afterPoll || !isFromNetwork(response)) job();
+  if (!afterPoll || !mayWait(response)) job();
   else if (jobs.push(job) === 1) afterPoll(runJobs);
 }
 
@@ -17,10 +15,10 @@ function runJobs(): void {
   for (const job of jobs.splice(0)) job();
 }
 
-/** A stub's response must not wait for real time, since its test may run on fake timers. */
-function isFromNetwork(response: unknown): boolean {
+/** A refusal must hold other requests back at once. A stub's response may be on fake timers, and is not `basic`. */
+function mayWait(response: unknown): boolean {
   try {
-    return (response as Response).type === 'basic';
+    return (response as Response).type === 'basic' && (response as Response).status < 400;
   } catch {
     return false;
   }

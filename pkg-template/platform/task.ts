@@ -77,7 +77,7 @@ export class Task implements Listener, Owner {
       } else if (givesResponse) releaseLate(event, result);
     };
     Promise.resolve(work).then(
-      (value) => inBatch(givesResponse && value, () => settle(FULFILLED, value)),
+      (value) => (givesResponse ? inBatch(value, () => settle(FULFILLED, value)) : settle(FULFILLED, value)),
       (error) => settle(REJECTED, error),
     );
   }

@@ -6,7 +6,9 @@ import { inflateRawSync } from 'node:zlib';
 import base64 from '#wasm';
 
 export const isolatesRequests: boolean = false;
-export const afterPoll: ((job: () => void) => unknown) | undefined = setImmediate;
+/** One that a test installed before this import would never fire once it is removed. These marks are node:test's and sinon's. */
+const isFake = setImmediate.name !== 'setImmediate' || 'clock' in setImmediate;
+export const afterPoll: ((job: () => void) => unknown) | undefined = isFake ? undefined : setImmediate;
 
 export function wasmModule(): WebAssembly.Module {
   // A chunk that holds it all saves joining many.
