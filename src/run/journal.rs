@@ -26,6 +26,8 @@ pub fn resume(recorded: &Outcome, repeat: Repeat) -> Resume {
         (_, Some(_)) => Resume::Send,
         // Even if `shouldRetry` made it not-repeatable: an expired token must not mark a list as done.
         _ if recorded.category == Some(Category::Auth) => Resume::Send,
+        // The server refused it, and the caller has since said that a second copy is harmless.
+        (Reason::NotRepeatable, _) if repeat == Repeat::Safe && !may_have_acted(recorded) => Resume::Send,
         (Reason::NotRepeatable, _) => Resume::Yield(*recorded),
         _ if !repeat.allows(true) && may_have_acted(recorded) => Resume::Yield(*recorded),
         _ => Resume::Send,
@@ -61,6 +63,7 @@ mod tests {
             (Reason::Aborted, None, None, "send", "replay"),
             (Reason::BudgetExhausted, None, None, "send", "replay"),
             (Reason::NotRepeatable, Some(503), None, "replay", "replay"),
+            (Reason::NotRepeatable, Some(429), None, "send", "replay"),
             (Reason::NotRepeatable, Some(401), None, "send", "send"),
             (Reason::BudgetExhausted, None, Some(-1.0), "send", "send"),
             (Reason::Deferred, Some(429), Some(0.0), "send", "send"),
