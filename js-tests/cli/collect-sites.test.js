@@ -27,8 +27,8 @@ describe('forbear collect on a site', { concurrency: 4 }, () => {
     for (const name of ['out', 'journal']) write(name, `${read(name).split('\n').slice(0, 2).join('\n')}\n`);
     assert.deepEqual([(await run(args)).code, site.sent()], [0, ['/p?2', '/p?3']]);
     assert.deepEqual(
-      records('out').map(({ line, body }) => `${line} ${body}`),
-      ['2 1', '2 2', '2 3'],
+      records('out').map(({ line, page, body }) => `${line} ${page} ${body}`),
+      ['2 undefined 1', '2 2 2', '2 3 3'],
     );
   });
 
@@ -37,7 +37,7 @@ describe('forbear collect on a site', { concurrency: 4 }, () => {
     const site = await serveSite(t, (url) => leadingTo(url === '/4' ? other.url : Number(url.slice(1)) + 1, url));
     const { run, records } = workspace(t, { list: `${site.url}/1` });
     for (const [flags, code, message, count] of [
-      [['--max-pages', '2'], 1, /line 1: .*past the limit of 2 pages; raise --max-pages/, 2],
+      [['--max-pages', '2'], 1, /line 1: .*past the limit of 2 pages; raise --max-pages; that was page 3/, 2],
       [['-u', 'a:b'], 1, /its next page is on another origin/, 3],
       [[], 0, /2 ok, 3 done earlier/, 5],
     ]) {

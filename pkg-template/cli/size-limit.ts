@@ -1,16 +1,17 @@
 // --max-filesize, and the limits that stand in for it.
 
 import { ContentError } from 'forbear';
+import type { PlainResponse } from '../platform/plain-fetch.ts';
 
 export const TOO_LARGE = 'ERR_BODY_TOO_LARGE';
 
 /** The size of the body, if the headers give it. That of a compressed one says little about what it decodes to. */
-export function declaredSize({ headers }: Response): number {
+export function declaredSize({ headers }: PlainResponse): number {
   return headers.has('content-encoding') ? 0 : Number(headers.get('content-length'));
 }
 
 /** The body's chunks. One that is declared too large is refused before its first byte. */
-export async function* chunksWithin(response: Response, mostBytes: number): AsyncGenerator<Uint8Array, void> {
+export async function* chunksWithin(response: PlainResponse, mostBytes: number): AsyncGenerator<Uint8Array, void> {
   if (!response.body) return;
   let size = 0;
   const check = (bytes: number): void => {

@@ -1,8 +1,9 @@
 import { parse } from 'content-type';
 import { ContentError } from 'forbear';
+import type { PlainResponse } from '../platform/plain-fetch.ts';
 import { httpUrl } from './http-url.ts';
 
-export function nextLink(response: Response): string | null {
+export function nextLink(response: Pick<PlainResponse, 'url' | 'headers'>): string | null {
   for (const { target, parameters } of linksOf(response.headers.get('link') ?? '')) {
     if (!parameters.rel?.toLowerCase().split(/\s+/).includes('next')) continue;
     // An anchor makes it the link of some other resource.

@@ -3,6 +3,7 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { parse } from 'content-type';
 import { getEncoding } from 'encoding-sniffer/sniffer';
+import type { PlainResponse } from '../platform/plain-fetch.ts';
 import type { Page } from '../types/crawl.d.ts';
 import { linksOf, saysNofollow } from './links.ts';
 
@@ -16,7 +17,7 @@ export async function readPage(response: Response): Promise<Page> {
 }
 
 /** `readPage` for a caller that has read the body itself. */
-export function parsePage(bytes: Uint8Array, { url, headers }: Pick<Response, 'url' | 'headers'>): Page {
+export function parsePage(bytes: Uint8Array, { url, headers }: Pick<PlainResponse, 'url' | 'headers'>): Page {
   const { type, parameters } = parse(headers.get('content-type') ?? '', { comma: true });
   const encoding = getEncoding(bytes, {
     transportLayerEncodingLabel: parameters.charset,

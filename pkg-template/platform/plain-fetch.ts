@@ -23,8 +23,16 @@ export function plainFetchOf(transport: object): PlainFetch | undefined {
 
 const PLAIN_READ = Symbol('forbear.plainRead');
 
-/** Marks a `read` that needs only `status`, `url`, `headers` and a `body` to iterate over. */
-export function plainRead<Read extends object>(read: Read): Read {
+/** As much of a response as the command reads. */
+export interface PlainResponse {
+  status: number;
+  url: string;
+  headers: Pick<Headers, 'get' | 'has'>;
+  body: AsyncIterable<Uint8Array> | null;
+}
+
+/** Marks a `read` that needs no more. */
+export function plainRead<Read extends (response: PlainResponse, context: never) => unknown>(read: Read): Read {
   return Object.assign(read, { [PLAIN_READ]: true });
 }
 

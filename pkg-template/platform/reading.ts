@@ -4,7 +4,7 @@ import { Additions } from './additions.ts';
 import { BodyParts, brokenBody, Part } from './body-parts.ts';
 import { decodeUtf8, joinChunks, viewOf } from './bytes.ts';
 import { decodeDeclared } from './charset.ts';
-import { isPlainRead } from './plain-fetch.ts';
+import { isPlainRead, type PlainResponse } from './plain-fetch.ts';
 
 /** `'start'` is the first `maxBytes` of a body, however long it is. */
 type Read = 'text' | 'json' | 'bytes' | 'start' | ((response: Response, context: object) => unknown);
@@ -23,7 +23,7 @@ interface Reading {
   added?: unknown;
 }
 
-/** The reading of one record. Each method's promise settles when it is over, or when the body breaks off. */
+/** The reading of one record. Each method gives its result when it is over, or when the body breaks off. */
 export class RecordReading {
   isInterrupted = false;
   readonly #response: Response;
@@ -47,7 +47,10 @@ export class RecordReading {
     return this.#parts.isStarved;
   }
 
-  /** A `former` reading that was waiting for the rest of its body ends first, since both may write to one place. */
+  /**
+   * A body that is there already is read at once. A `former` reading that was waiting for the rest of its body ends
+   * first, since both may write to one place.
+   */
   begin(read: Read = 'text', maxBytes: number, facts: Facts, former?: RecordReading): Reading | Promise<Reading> {
     const body = new CountedBody(this.#response, this.#parts, maxBytes);
     const whole = (read === 'text' || read === 'json' || read === 'bytes') && !former && this.#parts.takeWhole();
@@ -94,7 +97,7 @@ async function readRecord(body: CountedBody, read: Read, facts: Facts): Promise<
 
 async function readWith(read: Exclude<Read, string>, body: CountedBody, facts: Facts): Promise<Reading> {
   const { attempt, item, url } = facts;
-  const response = isPlainRead(read) ? body.asPlainResponse() : body.asResponse();
+  const response = isPlainRead(read) ? (body.asPlainResponse() as Response) : body.asResponse();
   if (item === undefined) return { kind: 'value', value: await read(response, { attempt }) };
   const additions = new Additions(response.url || url);
   const value = await read(response, { attempt, item, add: additions.add });
@@ -184,9 +187,9 @@ class CountedBody {
     });
   }
 
-  asPlainResponse(): Response {
+  asPlainResponse(): PlainResponse {
     const { status, url, headers } = this.#response;
-    return { status, url, headers, body: this.#chunks() } as unknown as Response;
+    return { status, url, headers, body: this.#chunks() };
   }
 
   release(): void {

@@ -4,6 +4,7 @@ import { isUtf8 } from 'node:buffer';
 import { mkdirSync, realpathSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { decodeDeclared } from '../../platform/charset.ts';
+import type { PlainResponse } from '../../platform/plain-fetch.ts';
 import { CommandError, onFile } from '../failure.ts';
 import type { Interruption } from '../interruption.ts';
 import { chunksWithin, declaredSize } from '../size-limit.ts';
@@ -18,7 +19,7 @@ export type Keep = (id: string, url: string) => Content;
 export interface Bodies {
   /** What to do about a body that is too large. */
   readonly sizeAdvice: string;
-  read(response: Response): Promise<Keep>;
+  read(response: PlainResponse): Promise<Keep>;
 }
 
 const MOST_INLINE_BYTES = 64 << 20;

@@ -1,7 +1,7 @@
 // Moves items through `client.collect`, and their results into the run's files.
 
 import type { Client, CollectContext, CollectResult, Outcome, Result } from 'forbear';
-import { plainRead } from '../../platform/plain-fetch.ts';
+import { type PlainResponse, plainRead } from '../../platform/plain-fetch.ts';
 import { MOST_REDIRECTS } from '../../platform/redirects.ts';
 import { codeOf } from '../failure.ts';
 import type { Flags } from '../flags/parse.ts';
@@ -30,7 +30,7 @@ interface Parts {
 }
 
 interface Reading<Value> {
-  read(response: Response, context: CollectContext<Item>): Promise<Value>;
+  read(response: PlainResponse, context: CollectContext<Item>): Promise<Value>;
   redirect: RequestRedirect;
   acceptStatuses?: number[];
 }
@@ -68,12 +68,12 @@ export class Collection {
     return client.collect(items, options) as AsyncIterable<CollectResult<Item, Value>>;
   }
 
-  async keep({ line, url }: Item, outcome: Outcome, keep: Keep): Promise<Content> {
-    const { flags, files, writeOut } = this.parts;
+  async keep(item: Item, outcome: Outcome, keep: Keep): Promise<Content> {
+    const [{ flags, files, writeOut }, { url }] = [this.parts, item];
     const id = outcome.id as string;
     const content = keep(id, url);
     if (flags.names === 'path' && 'file' in content) files.journal?.note(id, content);
-    await files.results.add(id, resultLine(outcome, line, content));
+    await files.results.add(id, resultLine(outcome, item, content));
     this.tally.addResult(outcome);
     await writeOut({ url, outcome });
     return content;
@@ -89,9 +89,10 @@ export class Collection {
     // A paused host may have thousands of items that were never sent. The summary counts them.
     if (outcome.attempts > 0) {
       const story = wasWithheld ? [`${outcome.url}: ${WITHHELD}`] : [outcomeLine(outcome, code), hint];
+      if (item.page) story.push(`that was page ${item.page}`);
       log.error(`${place}: ${story.filter(Boolean).join('; ')}`);
     }
-    const notes = { line: item.line, error: wasWithheld ? earlier.error : (hint ?? code) };
+    const notes = { line: item.line, page: item.page, error: wasWithheld ? earlier.error : (hint ?? code) };
     files.journal?.note(id, notes);
     const later = outcome.nextEligibleAt === null ? this.#resumeAction(item, outcome) : undefined;
     this.tally.addFailure(wasWithheld ? { ...outcome, attempts: 0 } : outcome, later);

@@ -8,7 +8,12 @@ import { StagedFile } from '../staged-file.ts';
 import { jsonLine } from './result-lines.ts';
 
 /** An outcome, its line in the list, and the cause where a status does not give it. */
-export type Failure = Outcome & { line: number; error?: string | undefined; body?: string | undefined };
+export type Failure = Outcome & {
+  line: number;
+  page?: number | undefined;
+  error?: string | undefined;
+  body?: string | undefined;
+};
 
 export interface Failures {
   add(failure: Failure): void | Promise<void>;

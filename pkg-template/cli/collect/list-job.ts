@@ -1,6 +1,7 @@
 // `forbear collect LIST`.
 
 import type { Client, CollectContext } from 'forbear';
+import type { PlainResponse } from '../../platform/plain-fetch.ts';
 import type { Flags } from '../flags/parse.ts';
 import type { Entry, Item } from '../list/entries.ts';
 import { List } from '../list/index.ts';
@@ -51,7 +52,7 @@ export class ListJob implements Job {
 
   async run(collection: Collection): Promise<void> {
     const flags = this.#flags;
-    const read = (response: Response, context: CollectContext<Item>): Promise<Keep> => {
+    const read = (response: PlainResponse, context: CollectContext<Item>): Promise<Keep> => {
       if (flags.next) addNextPage(response, context, flags);
       return collection.parts.files.bodies.read(response);
     };

@@ -2,6 +2,7 @@
 
 import { type CollectContext, ContentError } from 'forbear';
 import { nextLink } from '../../crawl/next-link.ts';
+import type { PlainResponse } from '../../platform/plain-fetch.ts';
 import type { Flags } from '../flags/parse.ts';
 import { mayHoldSecret } from '../flags/request.ts';
 import { DEFAULT_MAX_PAGES } from '../flags/values.ts';
@@ -19,14 +20,13 @@ export const BAD_NEXT_PAGE = 'ERR_NEXT_PAGE';
 /** The item as the list would have given it. */
 export function asListed(item: object): Item {
   const { url, data } = item as LaterPage;
-  return data ? { url, line: data.line } : (item as Item);
+  return data ? { url, ...data } : (item as Item);
 }
 
 /** Fails the page if its link cannot be followed, since a list that just ended would pass for whole. */
-export function addNextPage(response: Response, { item, add }: CollectContext<Item>, flags: Flags): void {
+export function addNextPage(response: PlainResponse, { item, add }: CollectContext<Item>, flags: Flags): void {
   const { maxPages = DEFAULT_MAX_PAGES } = flags;
-  const { url, line } = asListed(item as object);
-  const page = (item as Partial<LaterPage>).data?.page ?? 1;
+  const { url, line, page = 1 } = asListed(item as object);
   if (page > maxPages) throw refusal(`it is past the limit of ${grouped(maxPages)} pages; raise --max-pages`);
   const next = nextUrlOf(response);
   if (next === null) return;
@@ -36,7 +36,7 @@ export function addNextPage(response: Response, { item, add }: CollectContext<It
   add({ url: next, data: { line, page: page + 1 } });
 }
 
-function nextUrlOf(response: Response): string | null {
+function nextUrlOf(response: PlainResponse): string | null {
   try {
     return nextLink(response);
   } catch {

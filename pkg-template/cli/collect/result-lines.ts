@@ -2,6 +2,7 @@
 
 import type { Outcome } from 'forbear';
 import { isJson } from '../../journal/format.ts';
+import type { Item } from '../list/entries.ts';
 
 export type Content = { body: string } | { bodyBase64: string } | { file: string };
 
@@ -17,8 +18,8 @@ const START = '{"id":"';
 // Inside a JSON string a quote has a backslash before it, so this can only be the field.
 const LAST_HEAD_FIELD = ',"attempts":';
 
-export function resultLine({ id, url, status, attempts }: Outcome, line: number, content: Content): string {
-  return jsonLine({ id, line, url, status, attempts, ...content });
+export function resultLine({ id, url, status, attempts }: Outcome, { line, page }: Item, content: Content): string {
+  return jsonLine({ id, line, page, url, status, attempts, ...content });
 }
 
 /** JSON leaves the control characters above ASCII as they are, and a terminal obeys them. */

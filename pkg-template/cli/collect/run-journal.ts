@@ -11,6 +11,7 @@ import type { Failure } from './failures.ts';
 export interface Notes {
   /** Of a failure. A later run cannot learn them for an item that it skips. */
   line?: number;
+  page?: number | undefined;
   error?: string | undefined;
   /** Its name in --out-dir, where that depends on the other items. */
   file?: string | undefined;

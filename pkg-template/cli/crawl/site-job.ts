@@ -7,6 +7,7 @@
 import { join } from 'node:path';
 import type { CollectResult, Outcome } from 'forbear';
 import type { Send } from '../../node/message.ts';
+import type { PlainResponse } from '../../platform/plain-fetch.ts';
 import { type Collection, REDIRECTS } from '../collect/collection.ts';
 import type { Job } from '../collect/job.ts';
 import type { Flags } from '../flags/parse.ts';
@@ -90,7 +91,7 @@ export class SiteJob implements Job {
 
   async #visit(pages: Page[]): Promise<void> {
     const { journal, bodies } = this.#collection.parts.files;
-    const read = (response: Response): Promise<Visit> => readVisit(response, bodies);
+    const read = (response: PlainResponse): Promise<Visit> => readVisit(response, bodies);
     // A redirect's target is a link like any other: it may be outside the crawl, or have been fetched already.
     for await (const result of this.#collection.fetch(pages, { read, redirect: 'manual', acceptStatuses: REDIRECTS })) {
       const page = result.item as Page;

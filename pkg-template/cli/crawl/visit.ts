@@ -4,6 +4,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { httpUrl } from '../../crawl/http-url.ts';
 import { parsePage } from '../../crawl/page.ts';
 import { withoutPrivateParts } from '../../node/redirects.ts';
+import type { PlainResponse } from '../../platform/plain-fetch.ts';
 import type { Bodies, Keep } from '../collect/bodies.ts';
 import { REDIRECTS } from '../collect/collection.ts';
 import { onFile } from '../failure.ts';
@@ -11,9 +12,9 @@ import { onFile } from '../failure.ts';
 /** A page is parsed in memory. */
 const LARGEST_PAGE_BYTES = 64 << 20;
 
-export type Visit = { keep: Keep; url: string; headers: Headers } | { targets: string[] };
+export type Visit = ({ keep: Keep } & Pick<PlainResponse, 'url' | 'headers'>) | { targets: string[] };
 
-export async function readVisit(response: Response, bodies: Bodies): Promise<Visit> {
+export async function readVisit(response: PlainResponse, bodies: Bodies): Promise<Visit> {
   const { status, url, headers } = response;
   if (!REDIRECTS.includes(status)) return { keep: await bodies.read(response), url, headers };
   // Headers hold one byte in each character, and a Location may be raw UTF-8.
@@ -22,7 +23,7 @@ export async function readVisit(response: Response, bodies: Bodies): Promise<Vis
 }
 
 /** The links of the page that was saved at `path`. */
-export function linksIn(path: string, page: Pick<Response, 'url' | 'headers'>): string[] {
+export function linksIn(path: string, page: Pick<PlainResponse, 'url' | 'headers'>): string[] {
   if (!/html|^$/i.test(page.headers.get('content-type') ?? '')) return [];
   const bytes = onFile('read', path, () => statSync(path).size <= LARGEST_PAGE_BYTES && readFileSync(path));
   return bytes ? linksFrom(parsePage(bytes, page).links) : [];

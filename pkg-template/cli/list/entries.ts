@@ -4,6 +4,8 @@ import type { Outcome } from 'forbear';
 
 export interface Item {
   line: number;
+  /** Under --next, of a page after the line's first. */
+  page?: number;
   url: string;
   id?: string;
   method?: string;

@@ -1,10 +1,11 @@
 // One URL through `client.request` and into its destination.
 
+import { setFlagsFromString } from 'node:v8';
 import type { Client, Outcome, RequestOptions } from 'forbear';
 import { responseOf } from '../../node/fetch.ts';
 import type { Reply, Send } from '../../node/message.ts';
 import { plainResponseOf } from '../../node/plain-response.ts';
-import { plainRead } from '../../platform/plain-fetch.ts';
+import { type PlainResponse, plainRead } from '../../platform/plain-fetch.ts';
 import { codeOf, EXIT } from '../failure.ts';
 import type { Flags } from '../flags/parse.ts';
 import type { Interruption } from '../interruption.ts';
@@ -132,7 +133,10 @@ export class Download {
     return Object.defineProperty(new Response(null, { headers }), 'status', { value: status });
   };
 
-  readonly #save = async (response: Response): Promise<void> => {
+  readonly #save = async (response: PlainResponse): Promise<void> => {
+    // Only a collection frees a chunk, and a young generation that grows makes those too rare. Set before Node's own
+    // modules are loaded, a flag would cost them their compiled code.
+    setFlagsFromString('--semi-space-growth-factor=1');
     const destination = this.#destination;
     await this.#orStop(() => destination.begin(this.#origin));
     if (this.#showsHeaders) await this.#orStop(() => destination.write(Buffer.concat(this.transfer.heads)));
@@ -150,7 +154,7 @@ export class Download {
   }
 }
 
-/** The body of an error is read here, as a stream. */
+/** `Download` reads the body of an error itself, and needs a real stream for that. */
 function shapeOf(reply: Reply): Response {
   return reply.status < 400 ? plainResponseOf(reply) : responseOf(reply);
 }

@@ -42,7 +42,8 @@ export class FileDestination {
   }
 
   async begin({ version, keptBytes = 0 }: Origin): Promise<void> {
-    await this.#letGo();
+    await this.#writer?.idle();
+    this.#letGo();
     this.#bytesToSkip = keptBytes;
     const partial = version && this.#claimPartial();
     if (!partial) return;
@@ -75,10 +76,18 @@ export class FileDestination {
   }
 
   async close(): Promise<void> {
-    await this.#letGo();
+    // After a signal, the process does not wait long for a disk that has stalled.
+    process.once('exit', this.#cleanUp);
+    await this.#writer?.idle();
+    process.off('exit', this.#cleanUp);
+    this.#cleanUp();
+  }
+
+  readonly #cleanUp = (): void => {
+    this.#letGo();
     if (!this.continued?.find()) this.#partial?.remove();
     this.#partial?.release();
-  }
+  };
 
   #staged(): StagedFile {
     const { mode } = this.#options;
@@ -96,8 +105,7 @@ export class FileDestination {
     return this.#partial;
   }
 
-  async #letGo(): Promise<void> {
-    await this.#writer?.idle();
+  #letGo(): void {
     if (this.#file?.path === this.#partial?.path) this.#file?.close();
     else this.#file?.discard();
     this.#file = this.#writer = undefined;

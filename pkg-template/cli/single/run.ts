@@ -1,6 +1,5 @@
 // `forbear URL...`: checks the arguments, runs the downloads one after another, and reports.
 
-import { setFlagsFromString } from 'node:v8';
 import { createClient, type RequestOptions } from 'forbear';
 import { clientOptions, splay } from '../client-options.ts';
 import { canRedraw, showLive } from '../display.ts';
@@ -22,8 +21,6 @@ import { meterOf } from './progress.ts';
 import { type Report, VOCABULARY } from './variables.ts';
 
 export async function runSingle(urls: string[], flags: Flags, log: Log): Promise<number> {
-  // Each chunk's memory is freed only by a collection, and a young generation that grows makes those too rare.
-  setFlagsFromString('--semi-space-growth-factor=1');
   const form = flags.formParts.length > 0 ? formFrom(flags.formParts) : undefined;
   const { query, ...template } = requestFrom(flags, form?.type);
   const request = { ...template, body: form?.body ?? template.body };

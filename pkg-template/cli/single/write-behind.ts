@@ -10,7 +10,7 @@ export class WriteBehind {
   readonly #name: string;
   #lastWrite: Promise<unknown> | undefined;
 
-  /** `fd` must stay open until `idle` has resolved. `onFailure` hears of a fault at once, since no write may follow. */
+  /** `fd` must stay open until `idle` has resolved. `onFailure` is for a fault that no later write would report. */
   constructor(fd: number, name: string, onFailure?: (error: Error) => void) {
     this.#stream = createWriteStream('', { fd, autoClose: false });
     this.#stream.on('error', (error) => onFailure?.(fileError('write', name, error)));

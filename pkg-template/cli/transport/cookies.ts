@@ -34,8 +34,12 @@ export async function openCookies({ cookie = [], cookieJar }: Flags): Promise<Co
     async save() {
       if (!destination) return;
       const lines = (await jar.store.getAllCookies()).filter((one) => one.TTL() > 0).map(lineOf);
-      await destination.write(Buffer.from(`# Netscape HTTP Cookie File\n\n${lines.join('')}`, 'latin1'));
-      await destination.deliver();
+      try {
+        await destination.write(Buffer.from(`# Netscape HTTP Cookie File\n\n${lines.join('')}`, 'latin1'));
+        await destination.deliver();
+      } finally {
+        await destination.close();
+      }
     },
   };
 }

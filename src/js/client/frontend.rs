@@ -82,7 +82,7 @@ fn run_hook(hook: &Function, request: &Outgoing, attempt: u32, last_status: Opti
 
 impl ClientFrontend {
     pub fn options(&self) -> ClientOptions<'_> {
-        ClientOptions(Group::checked(&self.options))
+        ClientOptions(Group::trusted(&self.options))
     }
 
     pub fn public_key(&self) -> Option<String> {

@@ -136,7 +136,7 @@ impl CallSettings {
     ) -> JsResult<Self> {
         let (has_functions, mut settings) = (defaults.has_functions, Self::new(defaults));
         if has_functions {
-            let options = Group::checked(client_options);
+            let options = Group::trusted(client_options);
             settings.observe = ClientOptions(options).observe()?.function()?;
             settings.read_functions(options)?;
         }

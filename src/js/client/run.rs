@@ -180,7 +180,7 @@ impl Run {
 
 /// `None` if the item has no host.
 fn host_key(request: &ItemRequest, shared: &JsValue, client_options: &JsValue) -> JsResult<Option<HostKey>> {
-    let options = ClientOptions(Group::checked(client_options));
+    let options = ClientOptions(Group::trusted(client_options));
     // Only the user's own `hostKey` looks beyond the URL.
     let init = if options.host_key()?.value.is_undefined() { JsValue::UNDEFINED } else { request.init(shared)? };
     let outgoing = Outgoing::new(&request.input(), &init)?;

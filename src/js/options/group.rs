@@ -60,9 +60,9 @@ impl<'a> Group<'a> {
         Ok(Self { object, name: if name == "options" { "" } else { name } })
     }
 
-    /// For top-level options that `of` has accepted before.
+    /// For an object of top-level options that `of` has accepted before.
     #[cfg(feature = "client")]
-    pub fn checked(object: &'a JsValue) -> Self {
+    pub fn trusted(object: &'a JsValue) -> Self {
         Self { object: Some(object), name: "" }
     }
 
