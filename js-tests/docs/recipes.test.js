@@ -54,7 +54,7 @@ test('every recipe, and every guide for Node, runs against a server that fails e
     printed.push(stdout.trim());
   }
   assert.deepEqual(printed, [
-    'parts\nparts',
+    "{ name: 'parts' }\n{ name: 'parts' }",
     'gasket\ngasket',
     '<a href=/closed>\nnot-retryable',
     'ok 2',
