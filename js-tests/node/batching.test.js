@@ -56,7 +56,6 @@ for (const [name, install] of Object.entries({
   test(`the fake timers of ${name}, gone since the import, hold no response`, async (t) => {
     const { url } = await serve(t, (_, response) => response.end('bolt'));
     const { stdout } = await runScript(`${install}
-      (await import('node:module')).syncBuiltinESMExports();
       const { createClient } = await import('forbear');
       remove();
       console.log((await createClient({ attempts: 1, budgetMs: 10_000 }).request('${url}')).value);`);

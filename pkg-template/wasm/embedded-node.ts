@@ -1,14 +1,14 @@
 // As embedded.ts, with Node's own decoders, which take a tenth of the time.
 
 import { Buffer } from 'node:buffer';
-import { setImmediate } from 'node:timers';
 import { inflateRawSync } from 'node:zlib';
 import base64 from '#wasm';
 
 export const isolatesRequests: boolean = false;
-/** One that a test installed before this import would never fire once it is removed. These marks are node:test's and sinon's. */
-const isFake = setImmediate.name !== 'setImmediate' || 'clock' in setImmediate;
-export const afterPoll: ((job: () => void) => unknown) | undefined = isFake ? undefined : setImmediate;
+// A fake that a test installed before this import would never fire once it is removed. node:test's has another name,
+// and sinon's has a clock.
+const isReal = globalThis.setImmediate?.name === 'setImmediate' && !('clock' in setImmediate);
+export const afterPoll: ((job: () => void) => unknown) | undefined = isReal ? setImmediate : undefined;
 
 export function wasmModule(): WebAssembly.Module {
   // A chunk that holds it all saves joining many.

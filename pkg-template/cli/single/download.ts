@@ -134,9 +134,9 @@ export class Download {
   };
 
   readonly #save = async (response: PlainResponse): Promise<void> => {
-    // Only a collection frees a chunk, and a young generation that grows makes those too rare. Set before Node's own
-    // modules are loaded, a flag would cost them their compiled code.
-    setFlagsFromString('--semi-space-growth-factor=1');
+    // Only a garbage collection frees a chunk, and by default a thousand pile up between two. Set before Node's own modules
+    // are loaded, a flag would cost them their compiled code.
+    setFlagsFromString('--minor-gc-task-trigger=5');
     const destination = this.#destination;
     await this.#orStop(() => destination.begin(this.#origin));
     if (this.#showsHeaders) await this.#orStop(() => destination.write(Buffer.concat(this.transfer.heads)));
