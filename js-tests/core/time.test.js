@@ -200,12 +200,13 @@ test("node:test's fake timers drive retryGet and a client", async (t) => {
     const adapter = scripted([{ status: 429, headers: { 'retry-after': '5' } }, 200]);
     const call = start(adapter);
     const counts = [];
-    for (const ms of [0, 4000, 1000, 1000]) {
+    // A short random wait follows the pause. One of 2 ms or less passes for a real timer that is early, and is set again.
+    for (const ms of [0, 4000, 1000, 500, 500]) {
       t.mock.timers.tick(ms);
       await turn();
       counts.push(adapter.calls.length);
     }
-    assert.deepEqual([counts[1], counts[3]], [1, 2]);
+    assert.deepEqual([counts[1], counts.at(-1)], [1, 2]);
     assert.equal((await call).status, 200);
   }
 });
