@@ -90,7 +90,9 @@ test('the slowest learned pace recovers within minutes of its cause', async (t) 
     return 200;
   });
   const client = createClient({ fetch: server.fetch, budgetMs: Infinity, attempts: Infinity });
-  await time.finish(many(300, () => client.fetch(A)));
+  const calls = many(300, () => client.fetch(A));
+  await time.advance(LIFTS_AT);
+  await time.finish(calls);
   assert.ok(time.elapsed() - LIFTS_AT < 600_000, `${time.elapsed()} ms`);
 });
 
@@ -137,7 +139,8 @@ test('waiting for the host counts against the budget and maxWaitMs', async (t) =
   );
 });
 
-test('10,000 waiters go in order, each in its own async context', async () => {
+test('10,000 waiters go in order, each in its own async context', async (t) => {
+  virtualTime(t);
   const [storage, seen] = [new AsyncLocalStorage(), []];
   const fetch = async (url) => {
     seen.push([Number(url.slice(A.length + 1)), storage.getStore()]);
@@ -148,7 +151,8 @@ test('10,000 waiters go in order, each in its own async context', async () => {
   assert.ok(seen.every(([path, store], index) => path === index && store === index));
 });
 
-test('idle hosts are forgotten, and a paused one never is', async () => {
+test('idle hosts are forgotten, and a paused one never is', async (t) => {
+  virtualTime(t);
   const fetch = async (url) =>
     url === `${A}/` ? { status: 429, headers: { 'retry-after': '3600' } } : { status: 200 };
   const client = createClient({ fetch });

@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { installDependencies, installPacked } from './packages.js';
 import { root, runBeside, useWasmRust } from './shell.js';
 
-/** It compiles the package, and waits for nothing. */
-const INSTALL_TEST = 'packaging/install.test.js';
+/** These keep a core busy and never wait on a real clock, so a low priority cannot fail them. */
+const CPU_BOUND_TESTS = ['packaging/install.test.js', 'client/hosts.test.js', 'client/patience.test.js'];
 const FLAGS = ['--test', '--test-reporter=spec', '--test-timeout=420000'];
 
 const words = process.argv.slice(2);
@@ -24,12 +24,13 @@ const files = readdirSync(cwd, { withFileTypes: true })
 if (files.length === 0) throw new Error(`No test file matches ${words.join(' or ')}`);
 
 /** Most JavaScript tests leave a core idle, which these use. @returns {Promise<string>} */
-async function runCompilingTests() {
+async function runCpuBoundTests() {
   const rust = await runBeside('cargo', ['test', '--locked'], { isBackground: true });
-  return rust + (await runBeside(process.execPath, [...FLAGS, INSTALL_TEST], { cwd, isBackground: true }));
+  return rust + (await runBeside(process.execPath, [...FLAGS, ...CPU_BOUND_TESTS], { cwd, isBackground: true }));
 }
 
-const compiling = words.length === 0 ? runCompilingTests() : undefined;
-await runBeside(process.execPath, [...FLAGS, ...files.filter((file) => !compiling || file !== INSTALL_TEST)], { cwd });
-if (compiling) process.stdout.write(await compiling);
+const background = words.length === 0 ? runCpuBoundTests() : undefined;
+const foreground = files.filter((file) => !background || !CPU_BOUND_TESTS.includes(file));
+await runBeside(process.execPath, [...FLAGS, ...foreground], { cwd });
+if (background) process.stdout.write(await background);
 if (process.exitCode) console.error('Some tests failed');
