@@ -13,6 +13,7 @@ const [OLD, NEW] = [0, 1].map(() => randomBytes(2000).toString('hex'));
 const KEPT = 1000;
 const SETTLED = { 'last-modified': 'Mon, 01 Jan 2024 00:00:00 GMT' };
 
+const notesIn = (stderr) => stderr.match(/continuing after .*|starting afresh|out is downloaded again/g) ?? [];
 const whole = (text, headers) => [200, headers, text];
 const part = (text, from, headers) => [
   206,
@@ -47,7 +48,10 @@ describe('-C -', { concurrency: 3 }, () => {
       );
       child.kill('SIGKILL');
       await done;
-      assert.equal((await run(['-C', '-', '-o', 'out', url])).code, 0);
+      const { code, stderr } = await run(['-C', '-', '-o', 'out', url]);
+      assert.equal(code, 0);
+      const expectedNotes = ranged ? [expected === OLD ? 'continuing after 1000 B' : 'starting afresh'] : [];
+      assert.deepEqual(notesIn(stderr), expectedNotes);
       assert.deepEqual(
         requests.slice(1).map(({ headers }) => headers.range),
         ranges,
@@ -71,12 +75,12 @@ describe('-C -', { concurrency: 3 }, () => {
     const seen = [];
     for (let runs = 0; runs < 3; runs++) {
       const { code, stderr } = await run(['--retry', '0', '-C', '-', '-o', 'out', url]);
-      seen.push([code, /(\S+ KiB) of out is kept/.exec(stderr)?.[1], read('out')]);
+      seen.push([code, /(\S+ KiB) of out is kept/.exec(stderr)?.[1], read('out'), ...notesIn(stderr)]);
     }
     assert.deepEqual(seen, [
-      [18, '1.5 KiB', 'earlier'],
-      [18, '2.9 KiB', 'earlier'],
-      [0, undefined, OLD],
+      [18, '1.5 KiB', 'earlier', 'out is downloaded again'],
+      [18, '2.9 KiB', 'earlier', 'continuing after 1.5 KiB'],
+      [0, undefined, OLD, 'continuing after 2.9 KiB'],
     ]);
   });
 });
@@ -93,8 +97,17 @@ describe('a download that breaks off', () => {
       t,
       dropping(() => part(OLD, KEPT, { etag: '"1"' })),
     );
-    const { code, stdout } = await forbear([url, ...quickly, '-w', ' %{http_code} %{size_download}']);
-    assert.deepEqual([code, stdout], [0, `${OLD} 200 4000`]);
+    const { code, stdout, stderr } = await forbear([url, ...quickly, '-w', ' %{http_code} %{size_download}']);
+    assert.deepEqual([code, stdout, notesIn(stderr)], [0, `${OLD} 200 4000`, ['continuing after 1000 B']]);
+  });
+
+  test('says so when it starts afresh', async (t) => {
+    const { url } = await serve(
+      t,
+      dropping(() => whole(NEW, { etag: '"2"' })),
+    );
+    const { code, stdout, stderr } = await forbear([url, ...quickly]);
+    assert.deepEqual([code, stdout, notesIn(stderr)], [0, NEW, ['starting afresh']]);
   });
 
   test('is not replaced by an answer that is no part of it', async (t) => {

@@ -112,6 +112,7 @@ export class Collection {
   async listSkippedFailures(): Promise<void> {
     const { journal, failures } = this.parts.files;
     for (const failure of journal?.skippedFailures() ?? []) {
+      this.parts.log.error(`${outcomeLine(failure, undefined)} in an earlier run; not asked again`);
       this.tally.addSkippedFailure(failure);
       await failures.add(failure);
     }

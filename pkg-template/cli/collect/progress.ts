@@ -15,7 +15,7 @@ const MOST_HOSTS_SHOWN = 3;
 /** What holds a host's next request, in words. The first are of most interest. */
 const LIMITS: Record<WaitCause, (host: HostStats) => string> = {
   blocked: () => 'has blocked us',
-  outage: () => 'is down',
+  outage: () => 'is down or refuses every request',
   pause: ({ pausedUntil }) => `is paused for ${duration(Math.max(0, (pausedUntil ?? 0) - Date.now()))}`,
   quota: () => 'has a spent quota',
   robots: () => 'is held by its Crawl-delay',

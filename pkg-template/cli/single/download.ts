@@ -10,7 +10,9 @@ import { codeOf, EXIT } from '../failure.ts';
 import type { Flags } from '../flags/parse.ts';
 import type { Interruption } from '../interruption.ts';
 import { chunksWithin } from '../size-limit.ts';
+import type { Log } from '../terminal.ts';
 import { fetchThrough, type Transport } from '../transport/index.ts';
+import { size } from '../wording.ts';
 import { type Origin, sendContinuing } from './continuation.ts';
 import type { Destination } from './destination.ts';
 import { exitCodeOfError, exitCodeOfStatus } from './exit-code.ts';
@@ -25,6 +27,7 @@ export interface Session {
   client: Client;
   transport: Transport;
   interruption: Interruption;
+  log: Log;
 }
 
 export interface Ending {
@@ -127,11 +130,21 @@ export class Download {
     });
     const { status, headers } = response;
     if (status === 206 && this.#hasBegun) this.transfer.earlierBytes = offsetOf(headers);
+    if (this.#hasBegun && (status === 200 || status === 206)) this.#reportContinuation();
     this.#hasBegun ||= status === 200;
     if (status < 400) return response;
     this.#errorResponse = response;
     return Object.defineProperty(new Response(null, { headers }), 'status', { value: status });
   };
+
+  #reportContinuation(): void {
+    const bytes = this.#origin.keptBytes || this.transfer.earlierBytes;
+    this.#session.log.note(
+      bytes > 0
+        ? `continuing after ${size(bytes)}`
+        : 'starting afresh, because the file has changed or the server cannot continue it',
+    );
+  }
 
   readonly #save = async (response: PlainResponse): Promise<void> => {
     // Only a garbage collection frees a chunk, and by default a thousand pile up between two. Set before Node's own modules

@@ -1,5 +1,6 @@
 // `forbear URL...`: checks the arguments, runs the downloads one after another, and reports.
 
+import { existsSync } from 'node:fs';
 import { createClient, type RequestOptions } from 'forbear';
 import { clientOptions, splay } from '../client-options.ts';
 import { canRedraw, showLive } from '../display.ts';
@@ -36,14 +37,14 @@ export async function runSingle(urls: string[], flags: Flags, log: Log): Promise
     signal,
     onEvent: (event) => event.type === 'retry' && log.note(retryLine(event)),
   });
-  const session = { flags, client, transport, interruption };
+  const session = { flags, client, transport, interruption, log };
 
   let exitCode: number = EXIT.ok;
   try {
     await splay(flags, signal);
     for (const index of urls.keys()) {
       try {
-        const report = await runJob(jobFor(urls, index, flags, query), request, options.attempts !== 1, session, log);
+        const report = await runJob(jobFor(urls, index, flags, query), request, options.attempts !== 1, session);
         ({ exitCode } = report);
         await writeOut(report);
         log[exitCode === EXIT.ok ? 'note' : 'error'](outcomeLine(report.outcome, report.errorCode));
@@ -66,17 +67,13 @@ export async function runSingle(urls: string[], flags: Flags, log: Log): Promise
   }
 }
 
-async function runJob(
-  job: Job,
-  shared: RequestOptions,
-  mayRetry: boolean,
-  session: Session,
-  log: Log,
-): Promise<Report> {
-  const { flags, interruption } = session;
+async function runJob(job: Job, shared: RequestOptions, mayRetry: boolean, session: Session): Promise<Report> {
+  const { flags, interruption, log } = session;
   const { url, output = '-', upload } = job;
   if (flags.createDirs) createFolderFor(output);
   const destination = openDestination(output, { mayRetry, continues: flags.continueAt, onFailure: interruption.stop });
+  if (destination.continued && !destination.continued.find() && existsSync(output))
+    log.note(`${output} is downloaded again, because -C - continues only a partial file that forbear has kept`);
   const download = new Download(session, destination);
   // The display would draw over a body on the terminal.
   const showsProgress = flags.progressMeter && !log.isSilent && canRedraw() && !destination.isTerminal;

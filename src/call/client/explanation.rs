@@ -85,7 +85,7 @@ fn hindrance(cause: Option<Cause>, until: &str) -> String {
     match cause {
         Some(Cause::Pause) => format!("the host is paused until {until}"),
         Some(Cause::Quota) => format!("the host's quota is spent until {until}"),
-        Some(Cause::Outage) => format!("the host is down, and is left alone until {until}"),
+        Some(Cause::Outage) => format!("the host is down or refuses every request, and is left alone until {until}"),
         Some(Cause::Blocked) => format!("the host has blocked this client, and is left alone until {until}"),
         Some(Cause::Rate) => "the host's rate leaves no turn in time".into(),
         Some(Cause::Robots) => "the host's Crawl-delay leaves no turn in time".into(),
