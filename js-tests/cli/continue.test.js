@@ -13,7 +13,7 @@ const [OLD, NEW] = [0, 1].map(() => randomBytes(2000).toString('hex'));
 const KEPT = 1000;
 const SETTLED = { 'last-modified': 'Mon, 01 Jan 2024 00:00:00 GMT' };
 
-const notesIn = (stderr) => stderr.match(/continuing after .*|starting afresh|out is downloaded again/g) ?? [];
+const notesIn = (stderr) => stderr.match(/continue after .*|starting afresh|downloading the file again/g) ?? [];
 const whole = (text, headers) => [200, headers, text];
 const part = (text, from, headers) => [
   206,
@@ -50,7 +50,7 @@ describe('-C -', { concurrency: 3 }, () => {
       await done;
       const { code, stderr } = await run(['-C', '-', '-o', 'out', url]);
       assert.equal(code, 0);
-      const expectedNotes = ranged ? [expected === OLD ? 'continuing after 1000 B' : 'starting afresh'] : [];
+      const expectedNotes = ranged ? [expected === OLD ? 'continue after 1000 B' : 'starting afresh'] : [];
       assert.deepEqual(notesIn(stderr), expectedNotes);
       assert.deepEqual(
         requests.slice(1).map(({ headers }) => headers.range),
@@ -62,6 +62,13 @@ describe('-C -', { concurrency: 3 }, () => {
       if (ranged) assert.deepEqual(readdirSync(cwd), ['out']);
     });
   }
+
+  test('a file that is not modified is not said to be downloaded again', async (t) => {
+    const { url } = await serve(t, (_request, response) => response.writeHead(304).end());
+    const { run, read } = workspace(t, { out: 'earlier' });
+    const { code, stderr } = await run(['-C', '-', '-H', 'If-None-Match: "1"', '-o', 'out', url]);
+    assert.deepEqual([code, notesIn(stderr), read('out')], [0, [], 'earlier']);
+  });
 
   test('each run that fails keeps its bytes for the next, and the old file stays until the end', async (t) => {
     const { url } = await serve(t, ({ headers, socket }, response) => {
@@ -78,9 +85,9 @@ describe('-C -', { concurrency: 3 }, () => {
       seen.push([code, /(\S+ KiB) of out is kept/.exec(stderr)?.[1], read('out'), ...notesIn(stderr)]);
     }
     assert.deepEqual(seen, [
-      [18, '1.5 KiB', 'earlier', 'out is downloaded again'],
-      [18, '2.9 KiB', 'earlier', 'continuing after 1.5 KiB'],
-      [0, undefined, OLD, 'continuing after 2.9 KiB'],
+      [18, '1.5 KiB', 'earlier', 'downloading the file again'],
+      [18, '2.9 KiB', 'earlier', 'continue after 1.5 KiB'],
+      [0, undefined, OLD, 'continue after 2.9 KiB'],
     ]);
   });
 });
@@ -98,7 +105,7 @@ describe('a download that breaks off', () => {
       dropping(() => part(OLD, KEPT, { etag: '"1"' })),
     );
     const { code, stdout, stderr } = await forbear([url, ...quickly, '-w', ' %{http_code} %{size_download}']);
-    assert.deepEqual([code, stdout, notesIn(stderr)], [0, `${OLD} 200 4000`, ['continuing after 1000 B']]);
+    assert.deepEqual([code, stdout, notesIn(stderr)], [0, `${OLD} 200 4000`, ['continue after 1000 B']]);
   });
 
   test('says so when it starts afresh', async (t) => {

@@ -215,6 +215,22 @@ describe('forbear crawl', { concurrency: 4 }, () => {
     assert.deepEqual([(await run(args)).code, site.sent()], [0, []]);
   });
 
+  test('a later run names the first dead links, and asks only once for robots.txt and the sitemap', async (t) => {
+    const pages = { '/': linking(...Array.from({ length: 12 }, (_, n) => `gone?key=secret${n}`)), '/map.txt': '' };
+    const site = await serveSite(t, pages);
+    pages['/robots.txt'] = `Sitemap: ${site.url}/map.txt`;
+    const { run, records } = workspace(t);
+    const args = crawl(site.url, ...resumable, '--failed', 'failed');
+    await run(args);
+    site.requests.length = 0;
+    const { code, stderr } = await run(args);
+    assert.deepEqual([code, site.requests.map(({ url }) => url)], [1, ['/robots.txt', '/map.txt']]);
+    assert.equal(stderr.split(`in an earlier run, from ${site.url}/: ${site.url}/gone: HTTP 404`).length - 1, 10);
+    assert.match(stderr, /and 2 more from earlier runs/);
+    assert.doesNotMatch(stderr, /secret/);
+    assert.equal(records('failed').filter((failure) => !('place' in failure)).length, 12);
+  });
+
   test('--refresh transfers what has changed, and goes on past a page that fails', async (t) => {
     const pages = { '/': linking('a', 'b'), '/a': linking('c'), '/b': 'b', '/c': 'c', '/new': 'new' };
     const site = await serveSite(t, pages);

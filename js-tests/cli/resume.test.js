@@ -156,7 +156,7 @@ describe('resuming', { concurrency: 3 }, () => {
       assert.match(stderr, /3 requests may have taken effect, and will not be sent again/);
     }
     assert.match(second.stderr, /^http:\S+ +1 +0 +5$/m);
-    assert.match(second.stderr, /\/4: HTTP 404 Not Found after 1 attempt in an earlier run; not asked again\n/);
+    assert.match(second.stderr, /in an earlier run, line 4: \S+\/4: HTTP 404 Not Found .*; not asked again\n/);
     assert.match(second.stderr, /line 2: \S+ not sent, because .* an earlier run's request/);
   });
 

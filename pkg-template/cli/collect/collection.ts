@@ -10,7 +10,7 @@ import { DEFAULT_MAX_REDIRECTS } from '../flags/values.ts';
 import type { BadLine, Item } from '../list/entries.ts';
 import { TOO_LARGE } from '../size-limit.ts';
 import type { Log } from '../terminal.ts';
-import { outcomeLine } from '../wording.ts';
+import { grouped, outcomeLine } from '../wording.ts';
 import type { Keep } from './bodies.ts';
 import { failureOfLine } from './failures.ts';
 import type { RunFiles } from './files.ts';
@@ -38,6 +38,8 @@ interface Reading<Value> {
 /** Items are small, and the more are held, the further other hosts can get past a slow one in a sorted list. */
 const MAX_PENDING = 50_000;
 const ERROR_BODY_BYTES = 64 << 10;
+/** More would push this run's own failures off the screen. */
+const MOST_EARLIER_FAILURES_SHOWN = 10;
 const WITHHELD = "not sent, because the server may have acted on an earlier run's request";
 export const REDIRECTS = [301, 302, 303, 307, 308];
 
@@ -93,7 +95,7 @@ export class Collection {
       log.error(`${place}: ${story.filter(Boolean).join('; ')}`);
     }
     const notes = { line: item.line, page: item.page, error: wasWithheld ? earlier.error : (hint ?? code) };
-    files.journal?.note(id, notes);
+    files.journal?.note(id, { ...notes, place });
     const later = outcome.nextEligibleAt === null ? this.#resumeAction(item, outcome) : undefined;
     this.tally.addFailure(wasWithheld ? { ...outcome, attempts: 0 } : outcome, later);
     await files.failures.add({ ...outcome, ...notes, body: errorBody });
@@ -110,12 +112,15 @@ export class Collection {
 
   /** Call it only once every item has had its turn. */
   async listSkippedFailures(): Promise<void> {
-    const { journal, failures } = this.parts.files;
-    for (const failure of journal?.skippedFailures() ?? []) {
-      this.parts.log.error(`${outcomeLine(failure, undefined)} in an earlier run; not asked again`);
+    const { files, log } = this.parts;
+    for (const { place, ...failure } of files.journal?.skippedFailures() ?? []) {
       this.tally.addSkippedFailure(failure);
-      await failures.add(failure);
+      if (this.tally.goneEarlier <= MOST_EARLIER_FAILURES_SHOWN)
+        log.note(`in an earlier run, ${place ? `${place}: ` : ''}${outcomeLine(failure, undefined)}; not asked again`);
+      await files.failures.add(failure);
     }
+    const more = this.tally.goneEarlier - MOST_EARLIER_FAILURES_SHOWN;
+    if (more > 0) log.note(`and ${grouped(more)} more from earlier runs; --failed FILE lists them all`);
   }
 
   #hint({ status }: Outcome, error: unknown): string | undefined {

@@ -13,6 +13,8 @@ export interface Notes {
   line?: number;
   page?: number | undefined;
   error?: string | undefined;
+  /** Where it came from, in the words of the log. */
+  place?: string | undefined;
   /** Its name in --out-dir, where that depends on the other items. */
   file?: string | undefined;
   /** In a crawl, where the page or the redirect leads. */
@@ -78,7 +80,7 @@ export class RunJournal implements Journal {
   }
 
   /** Right only once the run has reached the end of its list. */
-  *skippedFailures(): Generator<Failure, void> {
+  *skippedFailures(): Generator<Failure & Pick<Notes, 'place'>, void> {
     for (const id of this.#unanswered) {
       // These URLs have their queries, which stay out of --failed.
       const { added: _added, links: _links, ...failure } = this.peek(id) as RunRecord;

@@ -31,9 +31,18 @@ export class RobotsFiles {
 
   async sitemapsOf(origin: string, client: Client): Promise<string[]> {
     // A resumed crawl may have sent nothing so far.
-    if (!this.#files.has(origin)) await client.request(origin + PATH, { read: 'bytes' });
+    if (!this.#files.has(origin)) await fetchRobots(origin, client);
     return parseRobots(Buffer.concat(this.#files.get(origin) ?? [])).sitemaps;
   }
+}
+
+/** The client fetches the file before any request to its origin, so the request itself need not leave. */
+async function fetchRobots(origin: string, client: Client): Promise<void> {
+  const unsent = new AbortController();
+  const { signal } = unsent;
+  await client.request(origin + PATH, { signal, retry: { beforeAttempt: () => unsent.abort() } }).catch((error) => {
+    if (error !== signal.reason) throw error;
+  });
 }
 
 async function* copied({ body }: Reply, chunks: Uint8Array[]): AsyncGenerator<Uint8Array, void> {

@@ -12,6 +12,8 @@ import type { PartialFile } from './partial-file.ts';
 export interface Destination {
   readonly isFile: boolean;
   readonly isTerminal: boolean;
+  /** Whether a file of that name was there at the start. */
+  readonly exists?: boolean;
   /** What -C continues. */
   readonly continued?: PartialFile | undefined;
   /** Forgets what has been written and not delivered. */

@@ -130,20 +130,23 @@ export class Download {
     });
     const { status, headers } = response;
     if (status === 206 && this.#hasBegun) this.transfer.earlierBytes = offsetOf(headers);
-    if (this.#hasBegun && (status === 200 || status === 206)) this.#reportContinuation();
+    if (status === 200 || status === 206) this.#reportContinuation(status);
     this.#hasBegun ||= status === 200;
     if (status < 400) return response;
     this.#errorResponse = response;
     return Object.defineProperty(new Response(null, { headers }), 'status', { value: status });
   };
 
-  #reportContinuation(): void {
-    const bytes = this.#origin.keptBytes || this.transfer.earlierBytes;
-    this.#session.log.note(
-      bytes > 0
-        ? `continuing after ${size(bytes)}`
-        : 'starting afresh, because the file has changed or the server cannot continue it',
-    );
+  /** Says what becomes of the bytes that were there before this answer. */
+  #reportContinuation(status: number): void {
+    const { log } = this.#session;
+    const offset = this.#origin.keptBytes || this.transfer.earlierBytes;
+    // The client may yet refuse the range that it is given.
+    if (offset > 0) log.note(`trying to continue after ${size(offset)}`);
+    else if (status !== 200) return;
+    else if (this.#hasBegun) log.note('starting afresh, because the earlier transfer cannot be continued');
+    else if (this.#destination.continued && this.#destination.exists)
+      log.note('downloading the file again, because -C - continues only a partial file that forbear has kept');
   }
 
   readonly #save = async (response: PlainResponse): Promise<void> => {

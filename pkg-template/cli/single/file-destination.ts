@@ -21,6 +21,7 @@ export interface FileOptions {
 export class FileDestination {
   readonly isFile = true;
   readonly isTerminal = false;
+  readonly exists: boolean;
   /** Only under -C, which also keeps it through a failure. */
   readonly continued: PartialFile | undefined;
   readonly #name: string;
@@ -35,6 +36,7 @@ export class FileDestination {
     this.#name = name;
     this.#options = options;
     this.#target = onFile('write', name, () => realPath(name));
+    this.exists = existsSync(this.#target);
     for (const path of [dirname(this.#target), this.#target].filter(existsSync)) {
       onFile('write', name, () => accessSync(path, constants.W_OK));
     }

@@ -1,6 +1,5 @@
 // `forbear URL...`: checks the arguments, runs the downloads one after another, and reports.
 
-import { existsSync } from 'node:fs';
 import { createClient, type RequestOptions } from 'forbear';
 import { clientOptions, splay } from '../client-options.ts';
 import { canRedraw, showLive } from '../display.ts';
@@ -72,8 +71,6 @@ async function runJob(job: Job, shared: RequestOptions, mayRetry: boolean, sessi
   const { url, output = '-', upload } = job;
   if (flags.createDirs) createFolderFor(output);
   const destination = openDestination(output, { mayRetry, continues: flags.continueAt, onFailure: interruption.stop });
-  if (destination.continued && !destination.continued.find() && existsSync(output))
-    log.note(`${output} is downloaded again, because -C - continues only a partial file that forbear has kept`);
   const download = new Download(session, destination);
   // The display would draw over a body on the terminal.
   const showsProgress = flags.progressMeter && !log.isSilent && canRedraw() && !destination.isTerminal;
