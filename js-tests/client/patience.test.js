@@ -146,7 +146,7 @@ test('every stop says what happened and what to do', async (t) => {
 test('a host that answers only 429 is not just called down', async (t) => {
   const time = virtualTime(t);
   const client = createClient({ fetch: transport(() => 429).fetch });
-  const results = await time.finish(Promise.all(Array.from({ length: 100 }, (_, n) => client.request(`${url}${n}`))));
+  const results = await time.finish(Promise.all(urls(100).map((each) => client.request(each))));
   assert.match(results.at(-1).error.message, /the host is down or refuses every request/);
 });
 

@@ -130,7 +130,7 @@ export class Download {
     });
     const { status, headers } = response;
     if (status === 206 && this.#hasBegun) this.transfer.earlierBytes = offsetOf(headers);
-    if (status === 200 || status === 206) this.#reportContinuation(status);
+    this.#reportContinuation(status);
     this.#hasBegun ||= status === 200;
     if (status < 400) return response;
     this.#errorResponse = response;
