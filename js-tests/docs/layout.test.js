@@ -31,9 +31,9 @@ function rustImports(file) {
   const used = [...code.matchAll(/\b(?:crate|super)(?:::\w+)+|\bsuper(?=::\{)/g)].map(([path]) =>
     rustTarget(file, path),
   );
-  const passedOn = [...code.matchAll(/^pub\S* use (\w+)::/gm)].map(([, name]) =>
-    rustTarget(`${posix.dirname(file)}/any.rs`, `super::${name}`),
-  );
+  const passedOn = [...code.matchAll(/^(?:pub\S* )?use (\w+)::/gm)]
+    .map(([, name]) => rustTarget(`${posix.dirname(file)}/any.rs`, `super::${name}`))
+    .filter((used) => used !== file);
   return [...used, ...(file.endsWith('/mod.rs') ? passedOn : [])];
 }
 

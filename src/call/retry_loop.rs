@@ -41,7 +41,7 @@ impl Call {
         };
         match next {
             Ok(Step { action, until }) => {
-                self.is_wakeable = matches!(action, Action::Wait);
+                self.is_wakeable = action == Action::Wait || (self.is_wakeable && action == Action::Continue);
                 let renew_at = route.renew(cx);
                 (self.until, self.is_timer_early) = (until, renew_at < until);
                 action.until(until.min(renew_at))
@@ -111,10 +111,9 @@ impl Loop {
                 self.complete(Input::Done, cx, route)
             }
             (Stage::Completing, input) => self.complete(input, cx, route),
-            (Stage::AskingShouldRetry, Input::Choice(choice)) => {
-                if let Some(retry) = choice {
-                    self.attempt.assessment = self.attempt.assessment.overridden(retry);
-                }
+            (Stage::AskingShouldRetry, Input::Choice(None)) => self.appeal(cx, route),
+            (Stage::AskingShouldRetry, Input::Choice(Some(retry))) => {
+                self.attempt.assessment = self.attempt.assessment.overridden(retry);
                 self.decide(cx, route)
             }
             (Stage::DrawingJitter, Input::Number(jitter)) => self.back_off(jitter, cx, route),
@@ -203,7 +202,15 @@ impl Loop {
             let (attempt, category) = (cx.operation.attempts(), self.attempt.assessment.category);
             return Ok(Action::ShouldRetry { attempt, category }.until(cx.deadline()));
         }
-        self.decide(cx, route)
+        self.appeal(cx, route)
+    }
+
+    fn appeal(&mut self, cx: &mut Context, route: &mut dyn Route) -> Next {
+        if !route.appeal(&self.attempt, cx) {
+            return self.decide(cx, route);
+        }
+        self.attempt.discard_response(cx);
+        self.begin_attempt(cx, route)
     }
 
     fn decide(&mut self, cx: &mut Context, route: &mut dyn Route) -> Next {

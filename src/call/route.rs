@@ -56,6 +56,11 @@ pub trait Route {
     /// Turns to the request that a redirect leads to, which `admit` is then asked about.
     fn follow(&mut self, _cx: &mut Context) {}
 
+    /// Whether a permanent failure may yet turn out to be the host's. If so, `admit` ends the call or repeats it.
+    fn appeal(&mut self, _attempt: &Attempt, _cx: &mut Context) -> bool {
+        false
+    }
+
     /// The attempt is over, and another will follow.
     fn back_off(&mut self, _attempt: &Attempt, _cx: &mut Context) {}
 

@@ -293,7 +293,6 @@ mod tests {
                 calls: 1.0,
                 is_sequel: false,
                 is_alone: false,
-                waiting: 9,
                 expected_ms: 0.0,
                 next_probe: NextProbe::AfterGap,
             };

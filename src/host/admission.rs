@@ -1,20 +1,24 @@
 //! Whose turn it is at one host. Only the next waiter keeps a timer for the turn; the rest sleep until they are woken.
 //!
 //! Each attempt does `join`, `poll` until `Turn::Go`, `report` and `leave`, and drains `next_wakeup` after each.
-//! `selection`, `status` and `sharing` hold the rest of `Host`'s methods.
+//! Only this file changes a host. Whatever merely reads one takes its `Status`.
 
 use super::caller::{Caller, WaitLimit};
-use super::control::{Finding, Signal};
-use super::coordinator::{Coordinator, STORE_TIMEOUT_MS};
-use super::demand::{Key, Need};
+use super::control::Finding;
+use super::coordinator::{Coordinator, STORE_TIMEOUT_MS, Waiting};
+use super::demand::Need;
+use super::departures::Departures;
 use super::latency::Latency;
 use super::limits::Limits;
 use super::observer::Observer;
-use super::queue::{Lane, Place, Queue, Rank};
+use super::queue::{Place, Queue};
 use super::quota_view::QuotaView;
 use super::report::Report;
+use super::selection::{Choice, Head};
+use super::signal::Signal;
 use super::spacing;
 use super::state::State;
+use super::status::Status;
 use super::ticket::{Ticket, Turn};
 use super::time::NEVER;
 use crate::headers::Announcement;
@@ -34,39 +38,34 @@ const LONGEST_RELEASE_SPREAD_MS: f64 = 1000.0;
 const WATCH_MS: f64 = 1000.0;
 const WATCH_PER_WAITER_MS: f64 = 2.0;
 
+/// In an outage, one probe in so many is the canary.
+const CANARY_EVERY_PROBES: f64 = 4.0;
+
 /// What the next waiter is to do, and when.
 #[derive(Clone, Copy)]
-pub(super) struct Step {
-    pub place: Place,
-    pub at: f64,
+struct Step {
+    place: Place,
+    at: f64,
     /// If not, it makes an exchange with the store.
-    pub may_send: bool,
+    may_send: bool,
 }
 
 #[derive(Debug)]
 pub struct Host<C> {
-    pub(super) limits: Limits,
-    pub(super) state: State,
-    pub(super) queue: Queue,
+    limits: Limits,
+    state: State,
+    queue: Queue,
     /// Room for `choose` to work in.
-    pub(super) heads: Vec<(Key, Lane, Rank)>,
-    pub(super) quotas: QuotaView,
-    pub(super) observer: Observer,
-    pub(super) link: Option<Box<C>>,
-    /// The waiter chosen to test a failing host, and then its permit.
-    pub(super) probe: Option<Place>,
-    pub(super) last_sent: f64,
-    pub(super) last_departure: f64,
-    /// When all permits were last taken. Turns that were missed for that are not made up for.
-    pub(super) full_at: f64,
-    pub(super) turned_away_at: f64,
+    heads: Vec<Head>,
+    quotas: QuotaView,
+    observer: Observer,
+    departures: Departures,
+    link: Option<Box<C>>,
+    turned_away_at: f64,
     /// When the youngest operation began.
-    pub(super) youngest: f64,
-    pub(super) release_delay_ms: f64,
-    /// The permit of a call that had timed out.
-    pub(super) slow: Option<Place>,
+    youngest: f64,
     /// The waiter that is asking the store for everyone.
-    pub(super) asker: Option<Place>,
+    asker: Option<Place>,
 }
 
 impl<C: Coordinator> Host<C> {
@@ -78,17 +77,17 @@ impl<C: Coordinator> Host<C> {
             heads: Vec::new(),
             quotas: QuotaView::default(),
             observer: Observer::new(&limits),
+            departures: Departures::NONE,
             link: coordinator.map(Box::new),
-            probe: None,
-            last_sent: NEVER,
-            last_departure: NEVER,
-            full_at: NEVER,
             turned_away_at: NEVER,
             youngest: NEVER,
-            release_delay_ms: 0.0,
-            slow: None,
             asker: None,
         }
+    }
+
+    pub fn status(&self) -> Status<'_, C> {
+        let Self { limits, state, queue, quotas, observer, departures, link, .. } = self;
+        Status { limits, state, queue, quotas, observer, departures, link: link.as_deref() }
     }
 
     pub fn set_limits(&mut self, limits: Limits, now: f64) {
@@ -115,9 +114,10 @@ impl<C: Coordinator> Host<C> {
     /// When a request may leave whose caller did something slow after getting its turn. It counts against the known
     /// limits from then, and not from its turn.
     pub fn book_departure(&mut self, ticket: Ticket, now: f64) -> f64 {
-        self.last_departure = now.max(self.last_departure + spacing::interval_ms(&self.state, &self.limits));
+        self.departures.last_booked =
+            now.max(self.departures.last_booked + spacing::interval_ms(&self.state, &self.limits));
         let (need, spaced) =
-            (self.quotas.need(&ticket.demand, &self.state), self.last_departure - spacing::LATENESS_MS);
+            (self.quotas.need(&ticket.demand, &self.state), self.departures.last_booked - spacing::LATENESS_MS);
         self.state.meters.postpone(&need, &self.limits.known, (ticket.since, spaced), now)
     }
 
@@ -142,7 +142,7 @@ impl<C: Coordinator> Host<C> {
         self.queue.note_answer(ticket.place);
         // The event loop has turned since this request left.
         self.queue.sweep(ticket.since, now);
-        let before = self.closure(&Need::PLAIN, now);
+        let before = self.status().closure(&Need::PLAIN, now);
         let was_main = self.quotas.need(&ticket.demand, &self.state).is_main();
         let (scope, readings) = self.quotas.read(&ticket, (assessment, announced), &self.state, now);
         let clock_doubt_ms = self.link.as_ref().map_or(0.0, |link| link.clock_doubt_ms());
@@ -151,7 +151,7 @@ impl<C: Coordinator> Host<C> {
             !assessment.is_hint_implied || !self.limits.adaptive || self.quotas.scopes.is_whole_host(scope);
         if let Some(hint) = assessment.hint_ms.filter(|hint| is_for_all && now + hint > self.state.paused_until) {
             self.state.pause(now + hint + clock_doubt_ms, now);
-            self.release_delay_ms = random * (hint * RELEASE_SPREAD).min(LONGEST_RELEASE_SPREAD_MS);
+            self.departures.release_delay_ms = random * (hint * RELEASE_SPREAD).min(LONGEST_RELEASE_SPREAD_MS);
         }
         let mut report = Report {
             signal: Signal::of(assessment),
@@ -181,7 +181,7 @@ impl<C: Coordinator> Host<C> {
     /// Gives back a place in the queue, or a permit.
     pub fn leave(&mut self, ticket: Ticket, now: f64) {
         if self.state.pace.exists() && self.queue.in_flight() >= self.concurrency() {
-            self.full_at = now;
+            self.departures.full_at = now;
         }
         self.queue.remove(ticket.place);
         self.wake_next(now);
@@ -194,7 +194,7 @@ impl<C: Coordinator> Host<C> {
 
     /// How many requests may be in flight at present.
     pub fn concurrency(&self) -> u32 {
-        self.observer.controller.as_ref().map_or(self.limits.first_concurrency(), |it| it.concurrency())
+        self.observer.concurrency(&self.limits)
     }
 
     /// Whether the host has been found to bear more than it was started with.
@@ -212,7 +212,7 @@ impl<C: Coordinator> Host<C> {
     }
 
     pub fn drop_canary(&mut self) {
-        self.observer.controller.iter_mut().for_each(|controller| controller.set_canary(false));
+        self.observer.drop_canary();
     }
 
     /// Takes a place in the queue; `None` if it is full.
@@ -220,14 +220,14 @@ impl<C: Coordinator> Host<C> {
         if self.queue.in_flight() == 0 && self.state.forget_if_idle(now) {
             self.observer = Observer::new(&self.limits);
         }
-        if !self.has_room(&caller, now) {
+        if !self.status().has_room(&caller, now) {
             // If all who fill it have died, only those who are turned away are left to notice.
             // Timers have had their chance since the last one was, which after a freeze they may not have had since.
             if now > self.turned_away_at {
                 self.queue.sweep(std::mem::replace(&mut self.turned_away_at, now), now);
             }
             self.wake_next(now);
-            if !self.has_room(&caller, now) {
+            if !self.status().has_room(&caller, now) {
                 return None;
             }
         }
@@ -266,7 +266,7 @@ impl<C: Coordinator> Host<C> {
                 self.queue.remove(ticket.place);
                 return Turn::Sync;
             }
-            _ => match self.too_late(caller.wait_limit, &need, ahead, now) {
+            _ => match self.status().too_late(caller.wait_limit, &need, ahead, now) {
                 Some(eligible_at) => return Turn::TooLate { eligible_at },
                 None => {
                     let spread = random * WATCH_PER_WAITER_MS * f64::from(self.queue.waiting());
@@ -282,31 +282,77 @@ impl<C: Coordinator> Host<C> {
         turn
     }
 
-    pub(super) fn wake_next(&mut self, now: f64) {
+    /// The coordinator and the state that it shares.
+    pub fn shared(&self) -> Option<(&C, &State)> {
+        Some((self.link.as_ref()?, &self.state))
+    }
+
+    /// Lets the coordinator plan a write.
+    pub fn plan_exchange<T>(
+        &mut self,
+        now: f64,
+        plan: impl FnOnce(&mut C, &State, &Limits, Waiting) -> T,
+    ) -> Option<T> {
+        let limits = Limits { concurrency: self.concurrency(), ..self.limits };
+        let waiting = Waiting {
+            calls: self.queue.waiting(),
+            free_permits: limits.concurrency.saturating_sub(self.queue.in_flight()),
+            need: self.choose(now).map_or(Need::PLAIN, |choice| choice.need),
+        };
+        Some(plan(self.link.as_mut()?, &self.state, &limits, waiting))
+    }
+
+    /// Lets the coordinator take in a store's reply, and wakes the waiters to whom that matters.
+    pub fn apply_exchange<E>(&mut self, now: f64, apply: impl FnOnce(&mut C, &mut State) -> Option<E>) -> Option<E> {
+        let before = self.status().closure(&Need::PLAIN, now);
+        let fault = apply(self.link.as_mut()?, &mut self.state);
+        if let Some(asker) = self.asker.take().filter(|asker| fault.is_some() && self.queue.is_waiting(*asker)) {
+            // It may hang on the store for longer, and gets its place back when it polls.
+            self.queue.remove(asker);
+        }
+        self.drop_unwanted_state();
+        self.spread_news(before, now);
+        fault
+    }
+
+    fn next_step(&mut self, now: f64) -> Option<Step> {
+        if self.queue.waiting() == 0 || self.queue.in_flight() >= self.concurrency() {
+            return None;
+        }
+        let Choice { place, need, quotas_open } = self.choose(now)?;
+        let (turn, may_send) = match self.link.as_mut().filter(|link| link.is_sharing(now)) {
+            Some(link) => link.next_step(&self.state, &self.limits, &need, now),
+            None => (spacing::next_turn(&self.state, &self.limits), true),
+        };
+        let is_check = !may_send && turn < self.state.paused_until;
+        let at = if is_check { turn } else { self.status().opening(turn, quotas_open).0 };
+        let is_probe = at <= now && !is_check && self.state.breaker.probes > 0.0;
+        if !is_probe {
+            return Some(Step { place, at, may_send });
+        }
+        self.departures.probe = self.status().choose_probe();
+        let probe = self.departures.probe.filter(|probe| self.status().fits(*probe, &need));
+        Some(Step { place: probe.unwrap_or(place), at, may_send })
+    }
+
+    fn choose(&mut self, now: f64) -> Option<Choice> {
+        self.queue.find_heads(&|demand| self.quotas.need(demand, &self.state).scope, &mut self.heads);
+        self.status().choose(&self.heads, now)
+    }
+
+    fn wake_next(&mut self, now: f64) {
         if let Some(step) = self.next_step(now) {
             self.queue.wake_by(step.place, step.at.max(now));
         }
     }
 
     /// Wakes the waiters to whom a change of state matters. `before` is how long the host was closed, and down.
-    pub(super) fn spread_news(&mut self, before: (f64, Option<f64>), now: f64) {
-        let (closed_until, outage_ms) = self.closure(&Need::PLAIN, now);
+    fn spread_news(&mut self, before: (f64, Option<f64>), now: f64) {
+        let (closed_until, outage_ms) = self.status().closure(&Need::PLAIN, now);
         if closed_until > before.0.max(now) || outage_ms > before.1 {
             self.queue.wake_where(&|wait_limit| wait_limit.is_hopeless(closed_until, outage_ms, now));
         }
         self.wake_next(now);
-    }
-
-    fn has_room(&self, caller: &Caller, now: f64) -> bool {
-        let (waiting, unanswered) = (self.queue.waiting(), self.queue.unanswered());
-        let need = || self.quotas.need(&caller.demand, &self.state);
-        waiting < self.limits.max_queue
-            || caller.is_new_item
-            || (waiting + self.queue.in_flight() < self.concurrency()
-                && (waiting == 0 || spacing::interval_ms(&self.state, &self.limits) == 0.0)
-                && spacing::next_turn(&self.state, &self.limits) <= now
-                && self.meters_open(&need(), now) <= now
-                && self.state.quota_for(&need()).room(f64::from(waiting + unanswered), now) >= 1.0)
     }
 
     /// A store that hangs would use up a hurried call's time, so that call finds out for itself, and sooner.
@@ -326,33 +372,40 @@ impl<C: Coordinator> Host<C> {
             Some(link) => ticket.claim = link.take_turn(),
             None => {
                 let interval = spacing::interval_ms(&self.state, &self.limits);
-                self.state.last_turn = spacing::turn_time(due.max(ticket.since).max(self.full_at), interval, now);
+                self.state.last_turn =
+                    spacing::turn_time(due.max(ticket.since).max(self.departures.full_at), interval, now);
                 self.state.meters.charge(need, &self.limits.known, now, 0.0);
             }
         }
-        (ticket.since, self.last_sent) = (now, now);
+        (ticket.since, self.departures.last_sent) = (now, now);
         self.queue.give_permit(ticket.place, now + PERMIT_LEASE_MS);
         self.quotas.note_sent(ticket, need.scope, &self.state, &self.queue);
-        ticket.level = self.queue.in_flight();
+        // A limit on connections is a host's, so a scope does not look for one.
+        ticket.level = if self.limits.is_scope { 1 } else { self.queue.in_flight() };
         let breaker = &self.state.breaker;
         if let Some(controller) = &mut self.observer.controller {
             controller.note_sent(ticket.level);
-            // A probe should not cost a record. But a newer call may have what the host was missing, such as a key.
-            let is_at_risk =
-                if breaker.is_blocked() { caller.since < breaker.failed_at } else { caller.is_last_attempt };
-            let is_spare = controller.has_canary() && breaker.is_outage() && is_at_risk;
-            ticket.is_canary = (controller.take_canary() && breaker.is_open()) || is_spare;
         }
+        // A probe should not cost a record. But a newer call may have what the host was missing, such as a key.
+        let is_at_risk = if breaker.is_blocked() { caller.since < breaker.failed_at } else { caller.is_last_attempt };
+        // The waiting calls may all be for broken pages, so a host is not taken to stay down on their word alone.
+        let is_overdue = !breaker.is_blocked() && breaker.probes % CANARY_EVERY_PROBES == 0.0;
+        let is_due = std::mem::take(&mut self.observer.is_canary_due) && breaker.is_open();
+        let is_wanted = is_due || caller.wants_canary || (breaker.is_outage() && (is_at_risk || is_overdue));
+        ticket.is_canary = is_wanted && self.observer.has_canary();
         if breaker.is_outage() {
-            self.probe = Some(ticket.place);
+            self.departures.probe = Some(ticket.place);
+        }
+        if ticket.is_canary {
+            self.departures.canary = ticket.place;
         }
         if caller.has_timed_out {
-            self.slow = Some(ticket.place);
+            self.departures.slow = ticket.place;
         }
         if ticket.is_canary { Turn::Canary } else { Turn::Go }
     }
 
-    pub(super) fn drop_unwanted_state(&mut self) {
+    fn drop_unwanted_state(&mut self) {
         if !self.limits.adaptive {
             self.state.forget_what_was_learned();
         }

@@ -40,6 +40,8 @@ pub struct Caller {
     /// A collection bounds its own items, so `maxQueue` does not turn them away.
     pub is_new_item: bool,
     pub is_last_attempt: bool,
+    /// Whether it wants the turn for a canary.
+    pub wants_canary: bool,
     pub has_timed_out: bool,
     pub demand: Demand,
 }
@@ -54,6 +56,7 @@ impl Caller {
             since,
             is_new_item: false,
             is_last_attempt: false,
+            wants_canary: false,
             has_timed_out: false,
             demand: Demand::PLAIN,
         }

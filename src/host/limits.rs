@@ -18,6 +18,8 @@ pub struct Limits {
     pub known: KnownLimits,
     pub max_queue: u32,
     pub adaptive: bool,
+    /// Whether they are for a part of a host or for a site, whose calls pass their host's limits too.
+    pub is_scope: bool,
 }
 
 impl Default for Limits {
@@ -30,11 +32,16 @@ impl Default for Limits {
             known: KnownLimits::default(),
             max_queue: 10_000,
             adaptive: true,
+            is_scope: false,
         }
     }
 }
 
 impl Limits {
+    pub fn of_scope() -> Self {
+        Self { concurrency: u32::MAX, max_queue: u32::MAX, is_scope: true, ..Self::default() }
+    }
+
     /// `connections` is the most that the runtime can have open.
     pub fn with_auto_concurrency(self, connections: u32) -> Self {
         Self { concurrency: MOST_AUTO_CONCURRENCY.min(connections), is_auto: true, ..self }

@@ -1,15 +1,11 @@
 //! The quota that rate-limit headers announce. It is spent at full speed and never overdrawn, so a job that fits is
 //! not slowed at all.
 
-use super::control::Signal;
 use super::field::{Field, Fields};
 use super::report::Report;
-use super::time::NEVER;
+use super::signal::Signal;
+use super::time::{GUESSED_RESET_MS, NEVER, TRUST_MS};
 
-/// How long to wait on a spent quota that names no reset. Most such quotas are buckets that refill by the second.
-pub const GUESSED_RESET_MS: f64 = 1000.0;
-/// A spent quota is checked with one request after this long, in case its header lied. Hourly quotas are not.
-pub const TRUST_MS: f64 = 65.0 * 60_000.0;
 /// After a rejection, so many resets are met with a single request, whose answer tells how much was freed.
 const WARY_RESETS: f64 = 16.0;
 /// Booked turns are counted twice until their process next writes. Against a window that is this short, such caution

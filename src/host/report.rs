@@ -1,8 +1,9 @@
 //! What one attempt says about its host, as plain data that can be replayed on a newer state.
 
-use super::control::{Finding, Signal};
+use super::control::Finding;
 use super::meters::Reading;
 use super::scopes::Scope;
+use super::signal::Signal;
 use crate::headers::RateLimit;
 
 #[derive(Clone, Debug)]

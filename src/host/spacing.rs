@@ -48,8 +48,8 @@ pub fn release(paused_until: f64, delay_ms: f64, last_sent: f64) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::host::control::Signal;
     use crate::host::report::Report;
+    use crate::host::signal::Signal;
 
     #[test]
     fn a_short_interval_makes_up_for_a_late_timer_and_a_long_one_does_not() {

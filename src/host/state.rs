@@ -1,13 +1,14 @@
 //! The conclusions about a host, as plain data. A fleet shares exactly this.
 
-use super::control::{Breaker, Conclusions, Failure, Finding, MINUTE_MS, Pace, Tally};
+use super::control::{Breaker, Conclusions, Failure, Finding, Pace};
 use super::demand::{MAIN_SCOPE, Need};
 use super::field::{Field, Fields};
 use super::meters::Meters;
 use super::quota::Quota;
 use super::report::Report;
 use super::scopes::Scope;
-use super::time::NEVER;
+use super::tally::Tally;
+use super::time::{MINUTE_MS, NEVER};
 
 /// How long the other processes of a fleet may go on using their turns before they see that these are void.
 pub const FRESH_MS: f64 = 50.0;
@@ -69,10 +70,15 @@ impl State {
         self.paused_until.max(self.quota_for(need).spent_until(now)).max(next_probe)
     }
 
-    /// Forgets what was learned from failures after a minute without requests, and says whether it did.
-    pub fn forget_if_idle(&mut self, now: f64) -> bool {
+    /// Whether a minute has passed without requests.
+    pub fn is_idle(&self, now: f64) -> bool {
         let active_at = self.heard_at.max(self.last_turn).max(self.paused_until);
-        let is_idle = self.heard_at > NEVER && now - active_at > MINUTE_MS + self.interval_ms();
+        self.heard_at > NEVER && now - active_at > MINUTE_MS + self.interval_ms()
+    }
+
+    /// Forgets what was learned from failures if the host is idle, and says whether it did.
+    pub fn forget_if_idle(&mut self, now: f64) -> bool {
+        let is_idle = self.is_idle(now);
         if is_idle {
             (self.heard_at, self.breaker, self.pace, self.noise) = (NEVER, Breaker::CLOSED, Pace::NONE, Tally::EMPTY);
         }
@@ -95,18 +101,22 @@ impl State {
                 (self.breaker, self.pace) = (Breaker::CLOSED, pace);
                 self.void_turns(report.at);
             }
-            Finding::Recovered(_) => self.note_served(report, None),
+            Finding::Recovered(_) => self.note_served(report),
             Finding::Cleared => {
                 let pace = if self.pace.exists() { Pace::search(report.at, self.pace.start) } else { Pace::NONE };
                 (self.breaker, self.pace) = (Breaker::CLOSED, pace);
                 self.void_turns(report.at);
             }
-            Finding::Served { noise } => self.note_served(report, noise),
+            Finding::Served => self.note_served(report),
             Finding::Trouble(failure) => {
                 self.note_noise(report, true);
                 self.note_trouble(&failure);
             }
             Finding::Noise => self.note_noise(report, true),
+            Finding::Contested if self.breaker.is_open() => {
+                self.pace = self.pace.resumed(self.breaker.postpone(report.at));
+            }
+            Finding::Contested => self.last_turn = self.last_turn.max(report.at),
             Finding::Nothing => {}
         }
         if self.quota.spent_until(report.at) > before.quota.spent_until(report.at).max(report.at) + FRESH_MS {
@@ -145,7 +155,7 @@ impl State {
         }
     }
 
-    fn note_served(&mut self, report: &Report, noise: Option<Tally>) {
+    fn note_served(&mut self, report: &Report) {
         let sent_at = report.sent_at;
         self.breaker.note_success(sent_at);
         if !self.pace.exists() || sent_at < self.pace.since {
@@ -153,7 +163,6 @@ impl State {
         }
         self.pace.served += 1.0;
         self.note_noise(report, false);
-        self.noise = noise.unwrap_or(self.noise);
         // A limit by the minute takes that long to show.
         if sent_at > self.pace.lifted_at() + MINUTE_MS && !self.breaker.is_open() {
             self.pace = Pace::NONE;

@@ -21,6 +21,18 @@ pub struct Ticket {
     pub(super) ahead: u32,
     /// What it holds of a fleet's quota.
     pub(super) claim: Claim,
+    pub(super) blame: Blame,
+}
+
+/// Whose failure a request's is. A host learns only from its own, but keeps any wait that it is asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blame {
+    Host,
+    Part,
+    /// What the host has concluded from such failures so far was wrong too.
+    Site,
+    /// The host is a part's scope, and the request a first attempt that did not pass it.
+    Bystander,
 }
 
 impl Ticket {
@@ -37,7 +49,17 @@ impl Ticket {
             level: 1,
             ahead: 0,
             claim,
+            blame: Blame::Host,
         }
+    }
+
+    /// For a request that left some time after its turn.
+    pub fn sent_at(self, since: f64) -> Self {
+        Self { since, ..self }
+    }
+
+    pub fn blaming(self, blame: Blame) -> Self {
+        Self { blame, ..self }
     }
 }
 

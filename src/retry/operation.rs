@@ -94,6 +94,11 @@ impl Operation {
         self.requests.saturating_add(self.policy.requests_per_attempt.saturating_mul(2)) > self.policy.attempts
     }
 
+    /// How many more attempts are allowed.
+    pub fn attempts_left(&self) -> u32 {
+        self.policy.attempts.saturating_sub(self.requests) / self.policy.requests_per_attempt.max(1)
+    }
+
     pub fn last_status(&self) -> Option<u16> {
         self.status
     }

@@ -46,7 +46,7 @@ fn a_refused_body_waits_as_it_says_or_else_as_its_headers_do_and_only_a_rate_lim
         let stage = Stage::default();
         let call = &mut stage.sent(get(), reading(), T);
         assert_eq!((refuse(call, "retry-after:2", refusal), call.until), (Action::Sleep, T + wait_ms));
-        assert_eq!(stage.host("a").stats(T).paused_until.unwrap_or(T), T + pause_ms);
+        assert_eq!(stage.host("a").status().stats(T).paused_until.unwrap_or(T), T + pause_ms);
     }
 }
 
@@ -77,6 +77,6 @@ fn a_reading_is_abandoned_if_its_time_runs_out_or_its_call_is_aborted() {
         let call = &mut stage.sent(within(500.0), reading(), T);
         call.answer(T, 200, "");
         ending(call.step(T + 500.0, input));
-        assert_eq!((call.count(Event::AbandonRead), stage.host("a").stats(T).in_flight), (abandoned, 0));
+        assert_eq!((call.count(Event::AbandonRead), stage.host("a").status().stats(T).in_flight), (abandoned, 0));
     }
 }

@@ -36,7 +36,10 @@ fn a_canary_clears_the_host_if_it_is_served_but_not_with_a_401() {
         let stage = in_doubt();
         let call = &mut sending(&stage, get());
         assert_eq!((call.answer(T, status, ""), call.count(Event::EndCanary)), (Action::Send, 1));
-        assert_eq!((stage.host("a").stats(T).trouble.is_none(), call.call.operation.attempts()), (is_cleared, 1));
+        assert_eq!(
+            (stage.host("a").status().stats(T).trouble.is_none(), call.call.operation.attempts()),
+            (is_cleared, 1)
+        );
     }
 }
 

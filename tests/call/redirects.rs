@@ -54,7 +54,7 @@ fn a_challenge_is_not_followed() {
 #[test]
 fn a_redirect_trades_the_permit_for_one_of_its_target_and_a_retry_starts_from_the_first_host() {
     let stage = Stage::default();
-    let in_flight = || ["a", "b"].map(|key| stage.host(key).stats(T).in_flight);
+    let in_flight = || ["a", "b"].map(|key| stage.host(key).status().stats(T).in_flight);
     let call = &mut stage.sent(get(), Setup::default(), T);
     call.answer(T, 302, "");
     assert_eq!(call.follow(stage.target("b")), Action::Send);
@@ -110,7 +110,7 @@ fn a_pause_after_the_runtimes_redirect_holds_the_first_host_only_if_it_led_there
         let stage = Stage::default();
         land(&stage, earlier, 200, "");
         land(&stage, "b", 429, "retry-after:5");
-        assert_eq!(["a", "b"].map(|key| stage.host(key).is_paused(T)), [is_held, true]);
+        assert_eq!(["a", "b"].map(|key| stage.host(key).status().is_paused(T)), [is_held, true]);
     }
 }
 
@@ -123,7 +123,7 @@ fn a_call_waits_for_the_host_that_refused_it_and_reads_under_the_permit_of_the_f
         let call = &mut stage.sent(get(), reading(), T);
         call.land_at(stage.target(key));
         match call.answer(T, status, "") {
-            Action::Read => assert_eq!((key, stage.host("a").stats(T).in_flight), ("c", 1)),
+            Action::Read => assert_eq!((key, stage.host("a").status().stats(T).in_flight), ("c", 1)),
             action => assert_eq!((key, stop(action)), ("b", (Reason::Deferred, Some(600_000.0)))),
         }
     }

@@ -73,7 +73,7 @@ fn other_news_waits_for_the_body_and_is_shared_before_the_call_ends() {
     let stage = fleet();
     let call = &mut admitted(&stage, once(), reading());
     let action = call.answer(T, 429, "retry-after:5");
-    assert_eq!(stage.host("a").stats(T).in_flight, 0);
+    assert_eq!(stage.host("a").status().stats(T).in_flight, 0);
     assert_eq!(stop(reply(call, action, T, true)).0, Reason::AttemptLimit);
 }
 

@@ -66,7 +66,7 @@ fn a_long_pause_turns_away_those_who_cannot_wait_for_it_at_once() {
     host.report(holder.1, &hint(9000.0), &[], 10.0, 0.0);
     assert_eq!(wakeups(host), [2, 3]);
     assert_eq!([call.poll(host, 10.0), item.poll(host, 10.0)], [Turn::TooLate { eligible_at: 9010.0 }; 2]);
-    assert!(host.must_remember(9009.0) && !host.must_remember(9010.0));
+    assert!(host.status().must_remember(9009.0) && !host.status().must_remember(9010.0));
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn the_last_of_a_thousand_waiters_recovers_when_all_the_others_have_died() {
     let host = &mut host(2, 10_000);
     let mut waiters: Vec<_> = (0..1000).map(|task| Waiter::ask(host, task, FOREVER, 0.0).0).collect();
     assert!(waiters[999].wait_alone(host, 0.0) < 3000.0);
-    assert_eq!((host.stats(3000.0).in_flight, host.stats(3000.0).queued), (1, 0));
+    assert_eq!((host.status().stats(3000.0).in_flight, host.status().stats(3000.0).queued), (1, 0));
     // One that was only taken for dead gets its place back, ahead of a newcomer.
     let mut newcomer = Waiter::join(host, 1000, FOREVER, 3000.0).unwrap();
     assert_eq!(waiters[5].poll(host, 3000.0), Turn::Go);
@@ -135,7 +135,7 @@ fn a_stale_ticket_touches_nobody_else() {
     host.leave(old.1, 0.0);
     Waiter::ask(host, 0, FOREVER, 0.0);
     host.leave(old.1, 0.0);
-    assert_eq!(host.stats(0.0).in_flight, 1);
+    assert_eq!(host.status().stats(0.0).in_flight, 1);
 }
 
 #[test]
@@ -194,7 +194,8 @@ fn an_item_waits_a_second_for_a_probe_before_it_gives_up_on_a_host_that_has_long
     let (mut host, _, sent_at) = probed_host();
     let mut item = Waiter::join(&mut host, 1, WaitLimit::patient(500.0), sent_at).unwrap();
     assert!(matches!(item.poll(&mut host, sent_at + 999.0), Turn::Wait { .. }));
-    assert_eq!(item.poll(&mut host, sent_at + 1000.0), Turn::TooLate { eligible_at: sent_at + 1250.0 });
+    // The host had been down for 1,180 ms, so the gap to the next probe is 300 ms and a quarter of that.
+    assert_eq!(item.poll(&mut host, sent_at + 1000.0), Turn::TooLate { eligible_at: sent_at + 1000.0 + 595.0 });
 }
 
 #[test]
@@ -233,7 +234,7 @@ fn a_longer_hint_extends_a_pause_and_its_release_is_spread_over_a_fiftieth() {
     let (holder, _) = Waiter::ask(host, 0, FOREVER, 0.0);
     host.report(holder.1, &hint(1000.0), &[], 0.0, 0.0);
     host.report(holder.1, &hint(5000.0), &[], 0.0, 0.5);
-    assert_eq!([4999.0, 5000.0, 5001.0].map(|now| host.is_paused(now)), [true, false, false]);
+    assert_eq!([4999.0, 5000.0, 5001.0].map(|now| host.status().is_paused(now)), [true, false, false]);
     assert_eq!(call(host, &Assessment::SUCCESS, 0.0), 5050.0);
 }
 
@@ -242,9 +243,9 @@ fn turning_adaptive_off_drops_the_learned_pace_and_keeps_the_pause() {
     let host = &mut host(8, 10);
     let holders = [0, 1].map(|task| Waiter::ask(host, task, FOREVER, 0.0).0);
     host.report(holders[1].1, &hint(1000.0), &[], 0.0, 0.0);
-    assert_eq!(host.stats(0.0).requests_per_second, 100.0);
+    assert_eq!(host.status().stats(0.0).requests_per_second, 100.0);
     host.set_limits(Limits { adaptive: false, ..Limits::default() }, 0.0);
-    let stats = host.stats(0.0);
+    let stats = host.status().stats(0.0);
     assert_eq!((stats.requests_per_second, stats.paused_until), (f64::INFINITY, Some(1000.0)));
 }
 

@@ -92,13 +92,13 @@ fn a_pause_is_longer_by_the_doubt_about_the_clocks_and_outlives_a_store_that_for
     let (exchange, reply) = ask(host, store, 0.0);
     host.end_sync(exchange, reply, 30.0);
     call(host, store, &hint(1000.0), 30.0);
-    assert_eq!(host.closed_for(&CALLER.demand, 30.0), 1035.0);
+    assert_eq!(host.status().closed_for(&CALLER.demand, 30.0), 1035.0);
     let other = &mut process();
     call(other, store, &hint(500.0), 30.0);
     sync(other, store, 30.0);
     sync(host, store, 40.0);
     assert!(host.wants_sync(40.0));
-    assert_eq!(host.closed_for(&CALLER.demand, 30.0), 1035.0);
+    assert_eq!(host.status().closed_for(&CALLER.demand, 30.0), 1035.0);
 }
 
 #[test]
@@ -122,7 +122,7 @@ fn a_reply_that_was_overtaken_undoes_nothing() {
     sync(other, store, 1.0);
     sync(host, store, 2.0);
     host.end_sync(stale, reply, 3.0);
-    assert!(host.closed_for(&CALLER.demand, 3.0) > 3.59e6);
+    assert!(host.status().closed_for(&CALLER.demand, 3.0) > 3.59e6);
 }
 
 #[test]
@@ -168,7 +168,7 @@ fn an_unwritten_report_is_replayed_for_a_minute() {
         call(other, store, &counting(9.0, HOUR_MS), 50_000.0);
         sync(other, store, 50_000.0);
         sync(host, store, now);
-        assert_eq!(host.must_remember(now), is_remembered);
+        assert_eq!(host.status().must_remember(now), is_remembered);
     }
 }
 
@@ -178,7 +178,7 @@ fn the_asker_keeps_its_place_when_another_call_ends_an_exchange() {
     let mut asker = host.join(CALLER, 0.0).unwrap();
     assert_eq!(host.poll(&mut asker, CALLER, 0.0, 0.0), Turn::Sync);
     sync(host, store, 1.0);
-    assert_eq!(host.stats(1.0).queued, 1);
+    assert_eq!(host.status().stats(1.0).queued, 1);
 }
 
 #[test]

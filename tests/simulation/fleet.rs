@@ -1,6 +1,7 @@
 //! Processes that share a store. Their clocks are up to a minute apart.
 
 use crate::model::{Announce, Fault, Limiter, Load, Record, Scenario, Server, StoreSetup, StoreTrouble};
+use crate::shortfalls::Requirements;
 use crate::table::Figures;
 use forbear::fleet::StoreFault;
 use forbear::retry::Reason;
@@ -131,7 +132,11 @@ fn random_errors_cost_a_short_run_of_a_fleet_little() {
     let mut plain = scenario.clone();
     plain.limits.adaptive = false;
     let plain_s = most(&plain, |run| run.elapsed_ms / 1000.0);
-    check("20% random 503, short", &scenario, Figures::new(0.99, 1.3, 1.5 * plain_s), 2.0);
+    let mut requirements = Requirements::of("fleet");
+    let figures = Figures::worst_of(&scenario, SEEDS, 1000.0 * plain_s);
+    figures.require(Figures::new(0.99, 1.3, 1.5), "random errors", &mut requirements);
+    requirements.at_most("round trips".into(), most(&scenario, Record::trips_per_request), 2.0);
+    requirements.check();
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 use crate::draw::Draw;
 use crate::model::{Announce, Fault, Limiter, Load, Record, Scenario, Server};
-use crate::{shortfalls, snapshot};
+use crate::shortfalls::Requirements;
+use crate::snapshot;
 use forbear::retry::Reason;
 
 const JOBS: usize = 2000;
@@ -52,21 +53,18 @@ fn lead(one: &Record, other: &Record) -> f64 {
 
 #[test]
 fn no_fewer_records_than_plain_retries_and_at_most_half_as_long_again() {
-    let mut faults = Vec::new();
+    let mut requirements = Requirements::of("plain");
     for seed in snapshot::seeds(WORLDS) {
         let draw = &mut Draw::new(seed);
         let scenario = Scenario { seed, ..Scenario::with_defaults(server(draw), JOBS) };
         let plain = scenario.clone().load(Load::Pool(8)).plain().budget(f64::INFINITY).run();
         let load = draw.pick(&[Load::Pool(8), Load::Pool(64), Load::Collect]);
         let own = scenario.clone().load(load).run();
-        let time = own.elapsed_ms / plain.elapsed_ms;
-        if lead(&plain, &own) > 0.0 || (plain.delivered() >= own.delivered() && time > 1.5) {
-            let delivered = (own.delivered(), plain.delivered());
-            faults.push(format!(
-                "world {seed}, {load:?}: delivered {delivered:?} in {time:.2} of the time: {:.2?}",
-                scenario.server
-            ));
+        println!("world {seed}, {load:?}: {:.2?}", scenario.server);
+        requirements.at_most(format!("world {seed}: records behind"), lead(&plain, &own), 0.0);
+        if plain.delivered() >= own.delivered() {
+            requirements.at_most(format!("world {seed}: time"), own.elapsed_ms / plain.elapsed_ms, 1.5);
         }
     }
-    shortfalls::assert_known(&faults);
+    requirements.check();
 }

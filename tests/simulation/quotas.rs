@@ -1,14 +1,16 @@
 //! Several limits at once: those that a provider announces, and those that the caller knows of.
 
 use crate::model::{Load, Provider, Record, Scenario, Server, StoreSetup, tokens_of};
-use crate::{shortfalls, snapshot};
+use crate::shortfalls::Requirements;
+use crate::snapshot;
+use crate::table::Figures;
 use forbear::host::{KnownLimit, key};
 
 const JOBS: usize = 2000;
 
 /// Checks a provider whose tokens run out first, one whose requests do, and one where they are about even.
 fn check_providers(name: &str, most_refusals: f64, adapt: fn(Scenario) -> Scenario) {
-    let (mut rows, mut missed) = (Vec::new(), Vec::new());
+    let (mut rows, mut requirements) = (Vec::new(), Requirements::of(name));
     for (requests, tokens) in [(500.0, 200_000.0), (50.0, 400_000.0), (100.0, 215_000.0), (60.0, 40_000.0)] {
         for (latency_ms, load) in [(200.0, Load::Pool(64)), (3000.0, Load::Collect), (10_000.0, Load::Pool(64))] {
             let (mut server, provider) = (Server::healthy().distant(latency_ms), Provider::new(requests, tokens));
@@ -19,15 +21,13 @@ fn check_providers(name: &str, most_refusals: f64, adapt: fn(Scenario) -> Scenar
             let run = adapt(scenario.load(load)).run();
             let (refusals, time) = (run.requests_per_job() - 1.0, run.elapsed_ms / ideal_ms);
             let row = format!("{requests} and {tokens} | {latency_ms} | {:.2}% | {time:.3}", 100.0 * refusals);
-            missed.extend(
-                (run.delivered() < 1.0 || refusals > most_refusals || time > 1.1)
-                    .then(|| format!("{row}: {}", run.delivered())),
-            );
+            let case = format!("{requests} and {tokens}, {latency_ms} ms");
+            Figures::of(&run, ideal_ms).require(Figures::new(1.0, 1.0 + most_refusals, 1.1), &case, &mut requirements);
             rows.push(row);
         }
     }
     snapshot::check(name, "requests and tokens a minute | latency in ms | refusals | time", &rows);
-    shortfalls::assert_known(&missed);
+    requirements.check();
 }
 
 #[test]

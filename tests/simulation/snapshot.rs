@@ -2,18 +2,30 @@
 
 use std::fs;
 
+fn path(name: &str) -> String {
+    format!("{}/tests/simulation/snapshots/{}.md", env!("CARGO_MANIFEST_DIR"), name.replace([' ', '_'], "-"))
+}
+
 /// Another system's logarithms may round differently, and one bit changes a whole run, so only Linux compares.
+pub fn is_comparable() -> bool {
+    cfg!(target_os = "linux") && std::env::var("SIMULATION_SEED").is_err()
+}
+
+/// The first cell of each row.
+pub fn keys(name: &str) -> Vec<String> {
+    let text = fs::read_to_string(path(name)).unwrap_or_default();
+    text.lines().skip(2).map(|row| row.split('|').nth(1).unwrap().trim().into()).collect()
+}
+
 #[track_caller]
 pub fn check(name: &str, head: &str, rows: &[String]) {
-    let path =
-        format!("{}/tests/simulation/snapshots/{}.md", env!("CARGO_MANIFEST_DIR"), name.replace([' ', '_'], "-"));
     let rule = " --- |".repeat(head.matches('|').count() + 1);
     let text = format!("| {head} |\n|{rule}\n{}", String::from_iter(rows.iter().map(|row| format!("| {row} |\n"))));
     print!("{text}");
     if std::env::var("UPDATE_SNAPSHOT").is_ok() {
-        fs::write(path, text).unwrap();
-    } else if cfg!(target_os = "linux") && std::env::var("SIMULATION_SEED").is_err() {
-        assert_eq!(text, fs::read_to_string(path).unwrap(), "the figures have changed; see UPDATE_SNAPSHOT");
+        fs::write(path(name), text).unwrap();
+    } else if is_comparable() {
+        assert_eq!(text, fs::read_to_string(path(name)).unwrap(), "the figures have changed; see UPDATE_SNAPSHOT");
     }
 }
 

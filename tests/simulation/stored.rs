@@ -47,7 +47,7 @@ fn each_fixture_opens_on_any_clock_with_its_pause_and_its_quota() {
     {
         let mut host = Host::new(Limits::default(), true);
         assert_eq!(read(&mut host, Some(fixture), now), None);
-        assert_eq!(host.closed_for(&CALLER.demand, now), 30_020.0);
+        assert_eq!(host.status().closed_for(&CALLER.demand, now), 30_020.0);
         let quota = host.shared().unwrap().1.quota;
         assert_eq!((quota.room(0.0, now), quota.lapses_at()), (5.0, now + 60_000.0));
     }
@@ -60,7 +60,7 @@ fn version_1_keeps_its_rate_and_its_outage() {
         changes.iter().for_each(|&(index, word)| words[index] = word);
         let mut host = Host::new(Limits::default(), true);
         assert_eq!(read(&mut host, Some(&words.join(" ")), 0.0), None);
-        host.stats(0.0)
+        host.status().stats(0.0)
     };
     // The breaker is closed, and the host has served 40 requests a second.
     let paced = stats_with(&[(14, "-"), (25, "40000")]);

@@ -2,8 +2,9 @@
 //! where there is none, of what plain retries take.
 
 use crate::model::{Announce, Fault, Limiter, Load, Scenario, Server};
+use crate::shortfalls::Requirements;
+use crate::snapshot;
 use crate::table::Figures;
-use crate::{shortfalls, snapshot};
 
 const JOBS: usize = 1500;
 const RATES: [f64; 6] = [0.5, 3.0, 10.0, 30.0, 100.0, 500.0];
@@ -36,11 +37,11 @@ fn check(family: &str, cases: Vec<Case>) {
     let figures = Vec::from_iter(cases.iter().map(|(_, scenario, ideal, _)| measure(scenario, *ideal)));
     let rows = Vec::from_iter(cases.iter().zip(&figures).map(|((name, ..), it)| it.row(name)));
     snapshot::check(family, "server | delivered | requests for each | time", &rows);
-    let missed = cases.iter().zip(figures).filter(|((.., bounds), figures)| !figures.is_within(*bounds));
-    let missed = Vec::from_iter(
-        missed.map(|((name, .., bounds), figures)| format!("{} is not within {bounds:?}", figures.row(name))),
-    );
-    shortfalls::assert_known(&missed);
+    let mut requirements = Requirements::of(family);
+    for ((name, .., bounds), figures) in cases.iter().zip(figures) {
+        figures.require(*bounds, name, &mut requirements);
+    }
+    requirements.check();
 }
 
 fn buckets(bursts: &[f64], status: u16, announce: Announce) -> Vec<Case> {

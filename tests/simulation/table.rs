@@ -1,6 +1,7 @@
 //! Runs a scenario under several seeds, and prints and checks the worst of each figure.
 
 use crate::model::{Record, Scenario};
+use crate::shortfalls::Requirements;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Figures {
@@ -42,7 +43,13 @@ impl Figures {
         self
     }
 
-    pub fn is_within(self, bounds: Self) -> bool {
+    pub fn require(self, bounds: Self, case: &str, requirements: &mut Requirements) {
+        requirements.at_most(format!("{case}: lost"), 1.0 - self.delivered, 1.0 - bounds.delivered);
+        requirements.at_most(format!("{case}: requests"), self.requests_per_job, bounds.requests_per_job);
+        requirements.at_most(format!("{case}: time"), self.time, bounds.time);
+    }
+
+    fn is_within(self, bounds: Self) -> bool {
         self.delivered >= bounds.delivered
             && self.requests_per_job <= bounds.requests_per_job
             && self.time <= bounds.time

@@ -1,16 +1,36 @@
 //! A canary: a GET that succeeded before, sent in a waiting call's turn to see whether the host still serves it.
 
 use super::permit::Permit;
+use super::route::ClientRoute;
 use crate::call::action::Event;
 use crate::call::attempt::Context;
 use crate::call::input::Input;
 use crate::host::Signal;
 use crate::retry::{Assessment, Category, Verdict, assess_error};
 
-/// Tells the host what the canary met, and gives back its permit. It is no attempt of the call's.
-pub fn finish(input: &Input, permit: &mut Permit, cx: &mut Context) {
+impl ClientRoute<'_, '_> {
+    /// Tells the host what the canary met, and gives back its permit. It is no attempt of the call's.
+    pub(super) fn finish_canary(&mut self, input: &Input, cx: &mut Context) {
+        match self.at_host(cx, |_, _, permit, cx| assess(input, permit, cx)).flatten() {
+            // A 401, say. The host may have turned it away before the place where the others fail.
+            Some(it) if Signal::of(&it) == Signal::Answered && it.verdict != Verdict::Success => {
+                self.at_host(cx, |_, _, permit, _| permit.host.drop_canary());
+            }
+            Some(it) => {
+                let blame = self.tell_scopes(&it, true, cx);
+                self.at_host(cx, |_, _, permit, cx| permit.report(&it, blame, cx));
+            }
+            None => {}
+        }
+        cx.events.push(Event::EndCanary);
+        self.leave_scope(cx);
+        self.at_host(cx, |_, _, permit, cx| permit.release(cx));
+    }
+}
+
+fn assess(input: &Input, permit: &mut Permit, cx: &Context) -> Option<Assessment> {
     let policy = &cx.operation.policy;
-    let assessment = match input {
+    match input {
         Input::Response(head) => Some(permit.assess(head, policy)),
         Input::Error(failure) => {
             Some(assess_error(&failure.error, failure.response.as_ref().map(|head| permit.assess(head, policy))))
@@ -18,13 +38,5 @@ pub fn finish(input: &Input, permit: &mut Permit, cx: &mut Context) {
         // The end of the call's own time says nothing about the host.
         _ if cx.operation.remaining_ms(cx.now) <= 0.0 => None,
         _ => Some(Assessment::failure(Verdict::Temporary, Category::Timeout)),
-    };
-    match assessment {
-        // A 401, say. The host may have turned it away before the place where the others fail.
-        Some(it) if Signal::of(&it) == Signal::Answered && it.verdict != Verdict::Success => permit.host.drop_canary(),
-        Some(it) => permit.report(&it, cx),
-        None => {}
     }
-    cx.events.push(Event::EndCanary);
-    permit.release(cx);
 }

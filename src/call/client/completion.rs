@@ -8,7 +8,7 @@ use crate::call::action::{Action, Event, Step};
 use crate::call::attempt::{Attempt, Context, Product};
 use crate::call::input::{Body, Input};
 use crate::call::route::Progress;
-use crate::host::STORE_TIMEOUT_MS;
+use crate::host::{Blame, STORE_TIMEOUT_MS};
 use crate::retry::{Assessment, Category, Verdict, category_in_body};
 
 /// For `request` and `collect`, which want a record.
@@ -73,7 +73,7 @@ impl Completion {
                 // A pause that came with a success cannot wait for the body, which may be slow or outlast the call.
                 let is_urgent = self.reading.is_some()
                     && attempt.assessment.verdict == Verdict::Success
-                    && permit.host.is_held(cx.now);
+                    && permit.host.status().is_held(cx.now);
                 match is_urgent.then(|| self.share(cx.now, share_deadline(cx), true, permit, cx)).flatten() {
                     None => self.read(attempt, permit, cx),
                     step => Ok(step),
@@ -163,10 +163,11 @@ impl Completion {
         let is_hidden_refusal =
             attempt.product == Product::Refusal && attempt.assessment.category == Some(Category::RateLimited);
         if is_hidden_refusal {
-            permit.report(&attempt.assessment, cx);
+            permit.report(&attempt.assessment, Blame::Host, cx);
         } else if self.is_unreported {
             permit.report(
                 &Assessment { verdict: Verdict::Success, category: None, hint_ms: None, ..attempt.assessment },
+                Blame::Host,
                 cx,
             );
         }

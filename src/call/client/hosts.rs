@@ -2,6 +2,7 @@
 
 use super::host_changes::HostChanges;
 use super::robots::RobotsCache;
+use super::scope::{Part, Sibling, Site, site_name};
 use crate::fleet::Member;
 use crate::headers::ResetUnit;
 use crate::host::Limits;
@@ -55,9 +56,17 @@ pub struct HostEntry {
     /// The other host that its latest answer came from, by a redirect that the runtime followed.
     pub(super) last_landed_at: Option<usize>,
     pub(super) changes: HostChanges,
+    pub(super) part: Part,
+    pub(super) sibling: Sibling,
+    /// Its scopes, from when failures first point to them. It keeps them in memory.
+    pub(super) part_scope: Option<HostId>,
+    pub(super) site: Option<HostId>,
+    /// Used only if this entry is a site.
+    pub(super) siblings: Site,
     /// The robots.txt that its Crawl-delay is from.
     crawl_delay_key: String,
-    users: u32,
+    /// The calls that are using it. For a site, the hosts.
+    pub(super) users: u32,
     used_since_sweep: bool,
 }
 
@@ -101,10 +110,57 @@ impl Client {
         if let Some(host) = self.find(key) {
             return host;
         }
+        if is_secret {
+            return self.add(key, Fingerprint::of(&[key.as_bytes()]).finish(), settings, now);
+        }
+        let host = self.add(key, key.into(), settings, now);
+        // A host that is first met while its site is being paced is most likely behind the same limit.
+        let site = site_name(key).and_then(|name| self.find(&scope_key(&name)));
+        let is_paced = site.as_ref().and_then(|site| self.host(site)?.model.status().slowdown(now)) == Some(0.0);
+        if let Some(entry) = self.host_mut(&host) {
+            entry.site = site;
+            if is_paced {
+                entry.sibling.note_coincidence();
+            }
+        }
+        host
+    }
+
+    /// The number of the scope for a host's limited part, which is added if it is new.
+    pub(super) fn part_of(&mut self, host: &HostId, now: f64) -> Option<usize> {
+        let entry = self.host(host)?;
+        if entry.part_scope.is_none() {
+            let scope = self.find_or_add_scope(format!("{}#part", entry.public_key), now);
+            self.host_mut(host)?.part_scope = Some(scope);
+        }
+        self.host(host)?.part_scope.as_ref().map(HostId::number)
+    }
+
+    /// The number of a host's site. With `hostKey` the caller has named the scope, so there is none.
+    pub(super) fn site_of(&mut self, host: &HostId, may_add: bool, now: f64) -> Option<usize> {
+        let entry = self.host(host)?;
+        if entry.site.is_none() && may_add {
+            let scope = self.find_or_add_scope(site_name(&entry.public_key)?, now);
+            self.host_mut(host)?.site = Some(scope);
+        }
+        self.host(host)?.site.as_ref().map(HostId::number)
+    }
+
+    fn find_or_add_scope(&mut self, name: String, now: f64) -> HostId {
+        let (key, settings) = (scope_key(&name), HostSettings { limits: Limits::of_scope(), ..Default::default() });
+        self.find(&key).unwrap_or_else(|| self.add(&key, name, settings, now))
+    }
+
+    fn add(&mut self, key: &str, public_key: String, settings: HostSettings, now: f64) -> HostId {
         self.make_room(now);
         let index = self.entries.insert(Box::new(HostEntry {
             key: key.into(),
-            public_key: if is_secret { Fingerprint::of(&[key.as_bytes()]).finish() } else { key.into() },
+            public_key,
+            part: Part::UNKNOWN,
+            sibling: Sibling::default(),
+            part_scope: None,
+            site: None,
+            siblings: Site::default(),
             counts: Counts::default(),
             reset_unit: settings.reset_unit,
             model: Member::new(settings.limits, self.has_store),
@@ -128,15 +184,30 @@ impl Client {
     }
 
     pub fn host(&self, host: &HostId) -> Option<&HostEntry> {
-        self.entries.get(host.0).map(AsRef::as_ref)
+        self.entry(host.0)
     }
 
     pub fn host_mut(&mut self, host: &HostId) -> Option<&mut HostEntry> {
-        self.entries.get_mut(host.0).map(AsMut::as_mut)
+        self.entry_mut(host.0)
     }
 
+    pub(super) fn entry(&self, number: usize) -> Option<&HostEntry> {
+        self.entries.get(number).map(AsRef::as_ref)
+    }
+
+    pub(super) fn entry_mut(&mut self, number: usize) -> Option<&mut HostEntry> {
+        self.entries.get_mut(number).map(AsMut::as_mut)
+    }
+
+    /// The numbers must differ.
+    pub(super) fn entry_pair(&mut self, one: usize, other: usize) -> Option<(&mut HostEntry, &mut HostEntry)> {
+        let [one, other] = self.entries.get_disjoint_mut([one, other]).ok()?;
+        Some((one, other))
+    }
+
+    /// Leaves out the scopes.
     pub fn hosts(&self) -> impl Iterator<Item = &HostEntry> {
-        self.entries.iter().map(|(_, entry)| entry.as_ref())
+        self.entries.iter().map(|(_, entry)| entry.as_ref()).filter(|entry| !entry.model.limits().is_scope)
     }
 
     /// Applies new settings, and gives the tasks to wake.
@@ -184,10 +255,17 @@ impl Client {
                 self.sweep_at.checked_sub(1).or_else(|| Some(self.entries.iter().next_back()?.0)).unwrap_or(0);
             let Some(entry) = self.entries.get_mut(self.sweep_at) else { continue };
             let in_use = std::mem::take(&mut entry.used_since_sweep) || entry.users > 0;
-            if !in_use && !entry.model.must_remember(now) {
+            if !in_use && !entry.model.status().must_remember(now) {
                 self.index.remove(&entry.key);
+                let scopes = [entry.part_scope.take(), entry.site.take()];
                 self.entries.try_remove(self.sweep_at);
+                scopes.into_iter().flatten().for_each(|scope| self.release(scope));
             }
         }
     }
+}
+
+/// No origin begins with this character.
+fn scope_key(name: &str) -> String {
+    format!("\0{name}")
 }

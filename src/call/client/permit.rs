@@ -6,7 +6,7 @@ use crate::call::attempt::Context;
 use crate::call::input::Head;
 use crate::fleet::Member;
 use crate::headers::{Announcement, Headers, ResetUnit};
-use crate::host::{Caller, Demand, Ticket, Turn};
+use crate::host::{Blame, Caller, Demand, Ticket, Turn};
 use crate::retry::{Assessment, Policy, Reason, Stop};
 
 pub struct Permit<'a, 'c> {
@@ -53,9 +53,9 @@ impl Permit<'_, '_> {
     }
 
     /// Tells the host what the request met, with the quotas that came with it, if they have not been told yet.
-    pub fn report(&mut self, assessment: &Assessment, cx: &Context) {
+    pub fn report(&mut self, assessment: &Assessment, blame: Blame, cx: &Context) {
         if let Some(ticket) = *self.ticket {
-            self.host.report(ticket, assessment, &std::mem::take(self.announced), cx.now, self.random);
+            self.host.report(ticket.blaming(blame), assessment, &std::mem::take(self.announced), cx.now, self.random);
         }
     }
 

@@ -25,13 +25,14 @@ impl ClientRoute<'_, '_> {
         let Some(entry) = self.call.host_id().and_then(|host| self.client.host_mut(host)) else { return };
         entry.count_status(assessment.status);
         let is_held_back = is_success && entry.hides_refusals && self.call.completion.reading.is_some();
+        let blame = self.tell_scopes(&assessment, false, cx);
         self.at_host(cx, |admission, completion, permit, cx| {
             if attempt.has_timed_out {
                 admission.timed_out_at = Some(cx.now);
             }
             completion.is_unreported = is_held_back;
             if !is_held_back {
-                permit.report(&assessment, cx);
+                permit.report(&assessment, blame, cx);
             }
             if may_be_canary && permit.host.offer_canary(cx.now) {
                 cx.events.push(Event::KeepCanary);

@@ -7,7 +7,7 @@ use super::hosts::Client;
 use super::permit::Permit;
 use super::redirects::MOST_ROBOTS_REDIRECTS;
 use super::robots::RobotsVerdict;
-use super::state::ClientCall;
+use super::state::{ClientCall, Setback};
 use super::time_limits;
 use super::turn::Admission;
 use crate::call::action::{Action, Event, Redirect};
@@ -16,7 +16,7 @@ use crate::call::input::{Head, Input};
 use crate::call::observation::Observation;
 use crate::call::route::{Progress, Route};
 use crate::headers::Headers;
-use crate::host::{Cause, RENEW_EVERY_MS, Signal};
+use crate::host::{Cause, RENEW_EVERY_MS, Signal, is_refusal};
 use crate::retry::{Assessment, Category, Defect, ErrorChain, Policy, Reason, Stop, Verdict};
 
 pub struct ClientRoute<'a, 'c> {
@@ -42,19 +42,62 @@ impl ClientRoute<'_, '_> {
         let result = act(admission, completion, &mut permit, cx);
         permit.wake_waiters(cx);
         if timeline.is_observed {
-            let changes = entry.changes.since_last(entry.model.stats(cx.now), entry.model.limits(), cx.now);
+            let changes = entry.changes.since_last(entry.model.status().stats(cx.now), entry.model.limits(), cx.now);
             cx.events.extend(changes.map(|change| Event::Observed(Observation::Host(change))));
         }
         Some(result)
     }
 
+    /// Gives up the call's place in its host's queue, if it has one.
+    pub(super) fn leave_host(&mut self, cx: &mut Context) {
+        if self.call.ticket.is_some() || self.call.admission.is_queued() {
+            self.at_host(cx, |admission, _, permit, cx| admission.step_out(permit, cx));
+        }
+    }
+
+    /// What holds the call at its scope, or else at its host.
     fn limited_by(&self, now: f64) -> Option<Cause> {
-        self.call.host(self.client)?.model.limited_by(&self.call.demand(), now)
+        let scope = self.call.scope.as_ref().filter(|turn| turn.admission.is_queued());
+        let entry = scope.map_or(self.call.host(self.client), |turn| self.client.entry(turn.number))?;
+        entry.model.status().limited_by(&self.call.demand(), now)
+    }
+
+    /// Complete when the call has its turn at its scope, if it has one, and at its host.
+    fn take_turn(&mut self, mut input: Input, cx: &mut Context) -> Progress {
+        self.call.admission.is_redirected = self.call.hop.is_some();
+        if self.call.admission.end_canary() {
+            self.finish_canary(&input, cx);
+        }
+        if !self.call.admission.is_busy() {
+            let is_exchanging = self.call.scope.as_ref().is_some_and(|turn| turn.admission.is_busy());
+            let held = if is_exchanging { None } else { self.hold(cx)? };
+            if held.is_some() {
+                return Ok(held);
+            }
+            if let Some(step) = self.pass_scope(std::mem::replace(&mut input, Input::Done), cx)? {
+                return Ok(Some(step));
+            }
+        }
+        self.at_host(cx, |admission, _, permit, cx| admission.advance(input, permit, cx)).unwrap_or(Ok(None))
+    }
+
+    /// Whether the attempt is an item's that met a 403, which may have been the start of a block.
+    fn may_appeal(&self, attempt: &Attempt, cx: &Context) -> bool {
+        let Assessment { status, verdict, category, .. } = attempt.assessment;
+        (status, verdict, category) == (Some(403), Verdict::Permanent, Some(Category::Forbidden))
+            && self.collection.is_some()
+            && self.call.hop.is_none()
+            && cx.operation.attempts_left() > 0
+            && cx.operation.can_repeat()
+            && self
+                .call
+                .host(self.client)
+                .is_some_and(|it| it.model.limits().adaptive && it.model.status().may_have_served())
     }
 
     /// Complete when robots.txt allows the request, or is not obeyed.
     fn obey_robots(&mut self, cx: &mut Context) -> Progress {
-        let (is_queued, call) = (self.call.admission.is_queued(), &mut *self.call);
+        let (is_queued, call) = (self.call.admission.is_queued() || self.call.scope.is_some(), &mut *self.call);
         let Some(target) = call.hop.as_ref().or(call.first.as_ref()).filter(|_| !is_queued) else { return Ok(None) };
         let Some(query) = &target.robots else { return Ok(None) };
         let verdict = match self.client.robots.check(query, call.task, cx.now) {
@@ -124,9 +167,7 @@ impl Route for ClientRoute<'_, '_> {
         if let Some(step) = self.obey_robots(cx)? {
             return Ok(Some(step));
         }
-        self.call.admission.is_redirected = self.call.hop.is_some();
-        let progress = self.at_host(cx, |admission, _, permit, cx| admission.advance(input, permit, cx));
-        let step = progress.unwrap_or(Ok(None))?;
+        let step = self.take_turn(input, cx)?;
         let action = step.as_ref().map(|step| &step.action);
         if self.call.timeline.is_observed {
             let is_waiting = matches!(action, Some(Action::Wait | Action::Sleep));
@@ -154,7 +195,7 @@ impl Route for ClientRoute<'_, '_> {
 
     fn extend(&mut self, attempt: &mut Attempt, cx: &mut Context) -> bool {
         let host = self.call.host(self.client).map(|host| &host.model);
-        let is_in_the_way = host.is_some_and(|host| host.is_held_up_by(attempt.began_at, cx.now));
+        let is_in_the_way = host.is_some_and(|host| host.status().is_held_up_by(attempt.began_at, cx.now));
         if std::mem::take(&mut self.call.is_shortened) && is_in_the_way {
             return false;
         }
@@ -204,13 +245,36 @@ impl Route for ClientRoute<'_, '_> {
         let step = progress.unwrap_or(Ok(None))?;
         // The 403 of a host that has blocked us is not the page's, so a later try may help.
         let is_forbidden = Signal::of(&attempt.assessment) == Signal::Forbidden;
-        if step.is_none() && is_forbidden && self.limited_by(cx.now) == Some(Cause::Blocked) {
+        if step.is_none()
+            && is_forbidden
+            && !self.may_appeal(attempt, cx)
+            && self.limited_by(cx.now) == Some(Cause::Blocked)
+        {
             return Err(Exit::from(Stop::for_now(Reason::Deferred, 0.0)));
         }
         Ok(step)
     }
 
+    fn appeal(&mut self, attempt: &Attempt, cx: &mut Context) -> bool {
+        let may_appeal = self.may_appeal(attempt, cx);
+        if may_appeal {
+            self.call.timeline.end_attempt(cx);
+            // The other half of its time is left for the retry.
+            let by = cx.now + cx.operation.longest_wait_ms(cx.now) / 2.0;
+            self.call.setback =
+                Some(Setback { at: cx.now, is_refusal: false, held_since: None, forbidden_by: Some(by) });
+        }
+        may_appeal
+    }
+
     fn back_off(&mut self, attempt: &Attempt, cx: &mut Context) {
+        self.call.setback = Some(Setback {
+            at: cx.now,
+            is_refusal: is_refusal(&attempt.assessment),
+            held_since: None,
+            forbidden_by: None,
+        });
+        self.leave_scope(cx);
         self.call.timeline.end_attempt(cx);
         if self.call.timeline.is_observed {
             let of_host = self.limited_by(cx.now).filter(|_| self.closed_for(cx.now) > 0.0);
@@ -222,25 +286,30 @@ impl Route for ClientRoute<'_, '_> {
 
     fn renew(&mut self, cx: &mut Context) -> f64 {
         let (ticket, sent_at) = (self.call.ticket, self.call.sent_at);
+        let scope = self.call.scope.as_ref().and_then(|turn| Some((self.client.entry_mut(turn.number)?, turn.ticket?)));
+        let holds_scope = scope.is_some_and(|(scope, ticket)| scope.model.renew(ticket, cx.now));
         let is_held = self.at_host(cx, |_, _, permit, cx| {
             let is_held = ticket.is_some_and(|it| permit.host.renew(it, cx.now));
             let is_silent = is_held && cx.now >= sent_at.max(permit.host.latency().answered_at()) + RENEW_EVERY_MS;
             let collection = permit.collection.as_mut();
-            let collection = collection.filter(|_| is_silent || permit.host.closed_for(&permit.demand, cx.now) > 0.0);
+            let collection =
+                collection.filter(|_| is_silent || permit.host.status().closed_for(&permit.demand, cx.now) > 0.0);
             cx.events.extend(collection.is_some_and(|it| it.note_stall()).then_some(Event::Room));
             is_held
         });
-        if is_held == Some(true) { cx.now + RENEW_EVERY_MS } else { f64::INFINITY }
+        if is_held == Some(true) || holds_scope { cx.now + RENEW_EVERY_MS } else { f64::INFINITY }
     }
 
     fn closed_for(&self, now: f64) -> f64 {
-        self.call.host(self.client).map_or(0.0, |host| host.model.closed_for(&self.call.demand(), now))
+        self.call.host(self.client).map_or(0.0, |host| host.model.status().closed_for(&self.call.demand(), now))
     }
 
     fn finish(&mut self, stop: Stop, cx: &mut Context) -> Stop {
         if stop.reason == Reason::Deferred || self.call.admission.is_queued() {
             self.call.circumstances.cause = self.limited_by(cx.now);
         }
+        self.call.admission.wait_outside(false, false, cx);
+        self.leave_scope(cx);
         self.at_host(cx, |admission, completion, permit, cx| {
             completion.abandon(cx);
             admission.stop_waiting(permit, cx);

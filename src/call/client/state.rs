@@ -24,6 +24,29 @@ pub struct Setup {
     pub is_for_robots: bool,
 }
 
+/// How a call's latest attempt failed.
+#[derive(Clone, Copy, Debug)]
+pub struct Setback {
+    pub at: f64,
+    /// Whether a limiter may have refused it.
+    pub is_refusal: bool,
+    /// Since when the retry has been held without a break.
+    pub held_since: Option<f64>,
+    /// For a 403 that is not yet known to be a block, the time by which it is taken for the page's own.
+    pub forbidden_by: Option<f64>,
+}
+
+/// A call's place or turn at a scope.
+#[derive(Debug)]
+pub struct ScopeTurn {
+    /// The scope's number among the client's hosts.
+    pub number: usize,
+    pub admission: Admission,
+    pub ticket: Option<Ticket>,
+    /// The scope's epoch when it gave the turn. The turn is void once that has changed.
+    pub granted_in: Option<f64>,
+}
+
 #[derive(Debug)]
 pub struct ClientCall {
     pub(super) task: u32,
@@ -47,6 +70,11 @@ pub struct ClientCall {
     /// The quotas of the latest response.
     pub(super) announced: Vec<Announcement>,
     pub(super) admission: Admission,
+    pub(super) scope: Option<Box<ScopeTurn>>,
+    /// Its rank at its site, which it keeps until its request has left.
+    pub(super) round: Option<f64>,
+    /// `None` until an attempt has failed.
+    pub(super) setback: Option<Setback>,
     pub(super) completion: Completion,
     pub(super) timeline: Timeline,
     pub circumstances: Circumstances,
@@ -70,6 +98,9 @@ impl ClientCall {
             is_shortened: false,
             announced: Vec::new(),
             admission: Admission::new(task, now, setup.has_before_attempt),
+            scope: None,
+            round: None,
+            setback: None,
             completion: Completion::new(setup.reading),
             timeline: Timeline::new(setup.is_observed),
             circumstances: Circumstances::default(),
@@ -117,6 +148,12 @@ impl ClientCall {
 
     pub fn host<'a>(&self, client: &'a Client) -> Option<&'a HostEntry> {
         client.host(self.host_id()?)
+    }
+
+    /// The host or the scope that an exchange with the store is about.
+    pub fn exchanging<'a>(&self, client: &'a Client) -> Option<&'a HostEntry> {
+        let turn = self.scope.as_ref().filter(|turn| turn.admission.is_busy());
+        turn.map_or(self.host(client), |turn| client.entry(turn.number))
     }
 
     /// Lets the client forget the hosts. A call that did not finish leaves its permit to expire.

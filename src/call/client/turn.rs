@@ -1,6 +1,5 @@
 //! From joining a host's queue to the moment when the request may leave.
 
-use super::canary;
 use super::exchange::RoundTrip;
 use super::permit::Permit;
 use super::time_limits;
@@ -33,6 +32,10 @@ pub struct Admission {
     pub excess: Option<(Key, f64)>,
     /// Up to when a wait before the queue has been counted, and when it must end.
     outside: Option<(f64, f64)>,
+    /// Whether the next turn is wanted for a canary.
+    pub wants_canary: bool,
+    /// The attempts that the call made before it could join this queue, which a scope does not count.
+    unseen_attempts: u32,
     stage: Stage,
 }
 
@@ -74,13 +77,24 @@ impl Admission {
             is_redirected: false,
             excess: None,
             outside: None,
+            wants_canary: false,
+            unseen_attempts: 0,
             stage: Stage::Polling,
+        }
+    }
+
+    /// The same call's admission at a scope.
+    pub fn for_scope(&self, unseen_attempts: u32, round: Option<f64>) -> Self {
+        Self {
+            is_redirected: self.is_redirected,
+            unseen_attempts,
+            ..Self::new(self.task, round.unwrap_or(self.since), false)
         }
     }
 
     pub fn advance(&mut self, input: Input, permit: &mut Permit, cx: &mut Context) -> Progress {
         match std::mem::take(&mut self.stage) {
-            Stage::Polling => self.poll(permit, cx),
+            Stage::Polling | Stage::SendingCanary => self.poll(permit, cx),
             Stage::AskingStore { trip, asked_at } => {
                 trip.end(input, permit, cx);
                 // `maxWaitMs` is for the host. A round trip is not such a wait, nor is the margin booked for one.
@@ -89,14 +103,10 @@ impl Admission {
                 }
                 self.poll(permit, cx)
             }
-            Stage::SendingCanary => {
-                canary::finish(&input, permit, cx);
-                self.poll(permit, cx)
-            }
             Stage::RunningHook | Stage::PreparingCanary if matches!(input, Input::Timer) => {
                 Err(Stop::for_now(Reason::BudgetExhausted, 0.0).into())
             }
-            Stage::PreparingCanary if permit.host.is_paused(cx.now) => {
+            Stage::PreparingCanary if permit.host.status().is_paused(cx.now) => {
                 permit.release(cx);
                 self.poll(permit, cx)
             }
@@ -112,7 +122,33 @@ impl Admission {
 
     /// Whether the call has joined the queue, or is on its way from there.
     pub fn is_queued(&self) -> bool {
-        self.queued.is_some() || !matches!(self.stage, Stage::Polling)
+        self.queued.is_some() || self.is_busy()
+    }
+
+    /// Whether the next input is the result of a step that it asked for.
+    pub fn is_busy(&self) -> bool {
+        !matches!(self.stage, Stage::Polling)
+    }
+
+    /// Says whether the next input is the canary's answer, after which it polls again.
+    pub fn end_canary(&mut self) -> bool {
+        let was_sending = matches!(self.stage, Stage::SendingCanary);
+        if was_sending {
+            self.stage = Stage::Polling;
+        }
+        was_sending
+    }
+
+    /// Leaves the queue for a wait elsewhere. An item has not had its first turn by that.
+    pub fn step_out(&mut self, permit: &mut Permit, cx: &mut Context) {
+        if let Some(queued) = self.queued.take() {
+            cx.operation.excuse(cx.now - queued.polled_at);
+            cx.operation.add_wait(cx.now - queued.from);
+        }
+        if permit.is_unstarted_item() {
+            cx.operation.restart_budget(cx.now);
+        }
+        permit.release(cx);
     }
 
     /// Counts the time that the call has waited before it may join the queue, and gives the time at which it gives up.
@@ -153,11 +189,12 @@ impl Admission {
         if cx.operation.remaining_ms(cx.now) < needed_ms {
             return Err(Stop::for_now(Reason::Deferred, 0.0).into());
         }
-        let attempts = cx.operation.attempts().saturating_sub(self.is_redirected.into());
+        let attempts = cx.operation.attempts().saturating_sub(u32::from(self.is_redirected) + self.unseen_attempts);
         let caller = Caller {
             attempts,
             demand: permit.demand,
             is_new_item,
+            wants_canary: self.wants_canary,
             is_last_attempt: attempts > 0 && cx.operation.is_last_attempt(),
             has_timed_out: self.timed_out_at.is_some(),
             ..Caller::new(self.task, wait_limit, self.since)
@@ -225,7 +262,7 @@ impl Admission {
 
     fn depart(&mut self, permit: &mut Permit, cx: &mut Context) -> Progress {
         cx.operation.check_limits(cx.now)?;
-        if !permit.host.is_paused(cx.now) {
+        if !permit.host.status().is_paused(cx.now) {
             return Ok(None);
         }
         // A pause began while the hook ran.

@@ -2,53 +2,21 @@
 
 use super::breaker::{Breaker, Failure};
 use super::pace::Pace;
-use super::tally::Tally;
-use crate::retry::{Assessment, Category, Verdict};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Signal {
-    /// A live host dealt with the request, if only with a 404.
-    Answered,
-    /// The host said that we are too fast, or asked for a wait.
-    Refused,
-    /// An overload, an outage, a broken page or bad luck: one failure cannot tell which.
-    Failed,
-    /// The application ran and broke, which is most often the page's fault.
-    Broken,
-    /// A 403 or a challenge, which is most often about the page too.
-    Forbidden,
-    /// The fault was ours, or the attempt was given up.
-    Nothing,
-}
-
-impl Signal {
-    pub fn of(assessment: &Assessment) -> Self {
-        match (assessment.status, assessment.category) {
-            (_, Some(Category::RateLimited)) => Self::Refused,
-            (_, Some(Category::Challenge)) | (Some(403), _) => Self::Forbidden,
-            (Some(408 | 502..=504 | 520..=524 | 529), _) if assessment.hint_ms.is_some() => Self::Refused,
-            (Some(408 | 502..=504 | 520..=524 | 529), _) => Self::Failed,
-            (Some(500..600), _) => Self::Broken,
-            (Some(_), _) | (None, None) => Self::Answered,
-            (None, _) if assessment.verdict == Verdict::Temporary => Self::Failed,
-            (None, _) => Self::Nothing,
-        }
-    }
-
-    pub fn may_be_limit(self) -> bool {
-        matches!(self, Self::Refused | Self::Failed)
-    }
-}
+use crate::host::signal::Signal;
+use crate::host::tally::Tally;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Answer {
     pub signal: Signal,
+    pub status: Option<u16>,
     pub sent_at: f64,
     pub at: f64,
     /// How many requests were in flight as it left, itself included.
     pub level: u32,
     pub earlier_attempts: u32,
     pub is_canary: bool,
+    /// Whether there is a canary that could be sent.
+    pub has_canary: bool,
     pub is_in_cut: bool,
     pub has_hint: bool,
     /// How many calls were waiting for the host.
@@ -60,14 +28,6 @@ pub struct Answer {
 impl Answer {
     pub fn is_retry(&self) -> bool {
         self.earlier_attempts > 0
-    }
-
-    /// To a lone request that took no time.
-    #[cfg(test)]
-    pub fn sample(signal: Signal, earlier_attempts: u32) -> Self {
-        let (is_canary, is_in_cut, has_hint) = (false, false, false);
-        let (sent_at, at, latency_ms) = (0.0, 0.0, 0.0);
-        Self { signal, sent_at, at, level: 1, earlier_attempts, is_canary, is_in_cut, has_hint, waiting: 0, latency_ms }
     }
 }
 
@@ -84,10 +44,8 @@ pub struct Conclusions<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum Finding {
     Nothing,
-    /// The host had room for the request. With `noise`, the error rate was wrong, and this replaces it.
-    Served {
-        noise: Option<Tally>,
-    },
+    /// The host had room for the request.
+    Served,
     /// A failure that the host's error rate accounts for.
     Noise,
     Trouble(Failure),
@@ -95,16 +53,29 @@ pub enum Finding {
     Recovered(Pace),
     /// The failures were the pages' own, so slowing down for them was a mistake.
     Cleared,
+    /// A request that did not pass this scope has found its limit spent.
+    Contested,
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_503_is_a_refusal_only_with_a_hint() {
-        let bare = Assessment { status: Some(503), ..Assessment::failure(Verdict::Temporary, Category::Server) };
-        assert_eq!(Signal::of(&bare), Signal::Failed);
-        assert_eq!(Signal::of(&Assessment { hint_ms: Some(1.0), ..bare }), Signal::Refused);
+impl Answer {
+    /// To a lone request that took no time.
+    pub fn sample(signal: Signal, earlier_attempts: u32) -> Self {
+        let (is_canary, has_canary, is_in_cut, has_hint) = (false, false, false, false);
+        let (sent_at, at, latency_ms) = (0.0, 0.0, 0.0);
+        Self {
+            signal,
+            sent_at,
+            at,
+            level: 1,
+            earlier_attempts,
+            is_canary,
+            has_canary,
+            is_in_cut,
+            has_hint,
+            status: None,
+            waiting: 0,
+            latency_ms,
+        }
     }
 }

@@ -1,9 +1,8 @@
 //! The circuit breaker. It is open from a failure that matters to the next success. A spent limit and an outage look
 //! alike while they last, so both are met in one way: probes go out further and further apart until one is answered.
 
-use super::pace::MINUTE_MS;
 use crate::host::field::{Field, Fields};
-use crate::host::time::NEVER;
+use crate::host::time::{MINUTE_MS, NEVER};
 
 /// The least first gap while other calls are about. Shorter ones would mostly be refused too.
 const FIRST_GAP_MS: f64 = 10.0;
@@ -22,8 +21,6 @@ pub struct Failure {
     pub at: f64,
     /// The calls whose first attempt it stands for.
     pub calls: f64,
-    /// How many calls were waiting for the host.
-    pub waiting: u32,
     /// Whether it counts only because the breaker was open. It cannot open one that a fleet has closed since.
     pub is_sequel: bool,
     /// Whether no other was in flight or waiting.
@@ -67,18 +64,22 @@ impl Breaker {
     /// the time in which the host should have room again, if that is known, and `noise` its error rate.
     pub fn note_failure(&mut self, failure: &Failure, refill_ms: f64, noise: f64) -> bool {
         self.calls += failure.calls;
+        let is_block = failure.next_probe == NextProbe::AfterMinute;
+        if is_block {
+            (self.calls, self.probes) = (self.calls.max(DOWN_AFTER_CALLS), self.probes.max(1.0));
+        }
         if !self.is_open() {
             (self.began_at, self.opened_at) = (failure.sent_at, failure.at);
-        } else if failure.sent_at >= self.failed_at {
+        } else if failure.sent_at >= self.failed_at || is_block {
             self.probes += 1.0;
         } else {
             return false;
         }
         let lasted = failure.at - self.opened_at;
-        // A few callers, whose backoff already makes them slow probes, may just be walking through broken pages.
-        let widest = LONGEST_GAP_MS.min(GAP_SHARE * 1000.0 * (f64::from(failure.waiting) + 1.0).powi(2));
-        let guess = (1.0 - noise) * lasted.min(DOUBLING_ENDS_MS + GAP_SHARE * lasted).min(widest);
+        let guess = (1.0 - noise) * lasted.min(DOUBLING_ENDS_MS + GAP_SHARE * lasted).min(LONGEST_GAP_MS);
         let least = if refill_ms > 0.0 { refill_ms } else { failure.expected_ms.clamp(FIRST_GAP_MS, LONGEST_GAP_MS) };
+        // After so many failures the pace is in doubt too, and must not hide a recovery.
+        let least = if self.calls >= DOWN_AFTER_CALLS { least.min(LONGEST_GAP_MS) } else { least };
         self.gap_ms = match failure.next_probe {
             _ if self.is_blocked() => MINUTE_MS,
             NextProbe::AfterMinute => MINUTE_MS,
@@ -90,6 +91,15 @@ impl Breaker {
         };
         self.failed_at = failure.at;
         true
+    }
+
+    /// Begins the gap afresh, and gives the time since the last failure, which does not count as trouble.
+    pub fn postpone(&mut self, now: f64) -> f64 {
+        let lost_ms = (now - self.failed_at).max(0.0);
+        for time in [&mut self.began_at, &mut self.opened_at, &mut self.failed_at] {
+            *time += lost_ms;
+        }
+        lost_ms
     }
 
     /// A burst with successes in it is no outage.
@@ -145,7 +155,7 @@ mod tests {
         let mut breaker = Breaker::CLOSED;
         for &next_probe in next_probes {
             let (sent_at, at, expected_ms, is_sequel, is_alone) = (0.0, 0.0, 0.0, false, false);
-            let failure = Failure { sent_at, at, calls: 1.0, waiting: 0, is_sequel, is_alone, expected_ms, next_probe };
+            let failure = Failure { sent_at, at, calls: 1.0, is_sequel, is_alone, expected_ms, next_probe };
             breaker.note_failure(&failure, refill_ms, 0.0);
         }
         breaker

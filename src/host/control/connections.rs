@@ -1,6 +1,15 @@
 //! A connection limit: refusals that come only above some number in flight.
 
-use super::tally::{SAMPLES, SIGNIFICANT, Tally};
+use crate::host::tally::{SAMPLES, SIGNIFICANT, Tally};
+
+/// Trials are this many requests apart, so that they do not exceed a rate limit that the cap happens to meet.
+const TRIAL_GAP: f64 = 4.0;
+/// The cap is dropped after this many trials have passed. One that fails takes back this many.
+const PASSES_TO_DROP: f64 = 16.0;
+const PASSES_LOST: f64 = 4.0;
+/// Requests over a cap fail more often than the others by this share, or by this factor.
+const CLEAR_SHARE: f64 = 0.125;
+const CLEAR_FACTOR: f64 = 8.0;
 
 #[derive(Debug, Default)]
 pub struct Connections {
@@ -15,7 +24,6 @@ struct Cap {
     /// The requests sent under the cap, and the count at which one may try going over it.
     sent: f64,
     next_trial: f64,
-    /// The trials that have passed, less four for each that has failed.
     passes: f64,
 }
 
@@ -28,8 +36,7 @@ impl Connections {
         let Some(cap) = &mut self.cap else { return };
         cap.sent += 1.0;
         if level > cap.most {
-            // Spaced so, trials do not exceed a rate limit that the cap happens to meet.
-            cap.next_trial = cap.sent + SAMPLES / 2.0;
+            cap.next_trial = cap.sent + TRIAL_GAP;
         }
     }
 
@@ -46,7 +53,7 @@ impl Connections {
         match &mut self.cap {
             Some(cap) if level > cap.most && !has_failed => cap.passes += 1.0,
             Some(cap) if level > cap.most && threshold == Some(cap.most) => {
-                cap.passes = (cap.passes - SAMPLES / 2.0).max(0.0);
+                cap.passes = (cap.passes - PASSES_LOST).max(0.0);
                 if cap.passes == 0.0 {
                     cap.next_trial = 2.0 * cap.sent + SAMPLES;
                 }
@@ -55,7 +62,7 @@ impl Connections {
             Some(cap) if !has_failed || threshold == Some(cap.most) => {}
             cap => *cap = threshold.map(|most| Cap { most, sent: 0.0, next_trial: SAMPLES, passes: 0.0 }),
         }
-        if self.cap.is_some_and(|cap| cap.passes >= 2.0 * SAMPLES) {
+        if self.cap.is_some_and(|cap| cap.passes >= PASSES_TO_DROP) {
             *self = Self::default();
         }
         false
@@ -69,7 +76,7 @@ impl Connections {
             within = within.plus(*tally);
             let over = all.minus(within);
             let evidence = over.excess_over(within);
-            if evidence >= best.0 && over.share() > (within.share() + 1.0 / SAMPLES).min(within.share() * SAMPLES) {
+            if evidence >= best.0 && over.share() > (within.share() + CLEAR_SHARE).min(within.share() * CLEAR_FACTOR) {
                 best = (evidence, Some(level));
             }
         }

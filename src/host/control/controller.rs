@@ -1,47 +1,46 @@
 //! One process's judgement of a host's answers, and the concurrency that it has found.
 
-use super::answer::{Answer, Conclusions, Finding, Signal};
+use super::answer::{Answer, Conclusions, Finding};
 use super::breaker::{Failure, NextProbe};
 use super::cold_pages::ColdPages;
 use super::connections::Connections;
 use super::cycle::Cycle;
 use super::diagnosis::Diagnosis;
-use super::pace::MINUTE_MS;
 use super::queueing::Queueing;
 use super::rate::RateSearch;
-use super::tally::SAMPLES;
-use crate::host::time::NEVER;
+use super::review::Review;
+use crate::host::signal::Signal;
+use crate::host::time::{MINUTE_MS, NEVER};
 
-#[derive(Debug)]
+/// After trouble, the next request may well be refused until so many have been served.
+const DOUBT_REQUESTS: u32 = 8;
+/// While that is so, a last attempt leaves the host alone for as long as the trouble lasted, up to this.
+const LONGEST_SAFE_GAP_MS: f64 = 5000.0;
+
+#[derive(Debug, Default)]
 pub struct Controller {
     cycle: Cycle,
     rate: RateSearch,
+    review: Review,
     connections: Connections,
     queueing: Queueing,
     diagnosis: Diagnosis,
-    cold_pages: ColdPages,
-    /// The successes since the last trouble.
-    calm: f64,
+    cold_pages: Option<ColdPages>,
+    /// How many more successes it takes to end the doubt.
+    doubt: u32,
     /// What was sent before this time did not follow the present pace.
     recovered_at: f64,
-    /// The gap after which the host last had room again.
+    /// How long the last trouble lasted, and the gap after which the host had room again.
+    trouble_ms: f64,
     last_gap_ms: f64,
 }
 
 impl Controller {
-    pub fn new(concurrency: u32) -> Self {
-        let (cycle, rate, connections, diagnosis, cold_pages) = Default::default();
-        Self {
-            cycle,
-            rate,
-            connections,
-            queueing: Queueing::new(concurrency),
-            diagnosis,
-            cold_pages,
-            calm: SAMPLES,
-            recovered_at: NEVER,
-            last_gap_ms: 0.0,
-        }
+    /// A scope is made by its first refusal, so it cannot tell how the requests before that went.
+    pub fn new(concurrency: u32, is_scope: bool) -> Self {
+        let rate = if is_scope { RateSearch::without_burst() } else { RateSearch::default() };
+        let (queueing, cold_pages) = (Queueing::new(concurrency), (!is_scope).then(ColdPages::default));
+        Self { rate, queueing, cold_pages, recovered_at: NEVER, ..Self::default() }
     }
 
     /// How many requests may be in flight.
@@ -59,20 +58,20 @@ impl Controller {
 
     /// Whether the next request may well be refused, so that a call with all its attempts left should make it.
     pub fn is_in_doubt(&self) -> bool {
-        self.calm < SAMPLES
+        self.doubt > 0
     }
 
-    pub fn has_canary(&self) -> bool {
-        self.diagnosis.has_canary
+    /// How long the host should be left alone before a request that must not be refused.
+    pub fn safe_gap_ms(&self) -> f64 {
+        if self.is_in_doubt() && !self.diagnosis.has_broken_pages {
+            self.trouble_ms.min(LONGEST_SAFE_GAP_MS)
+        } else {
+            0.0
+        }
     }
 
-    pub fn set_canary(&mut self, exists: bool) {
-        self.diagnosis.has_canary = exists;
-    }
-
-    /// Whether the next request should be the canary.
-    pub fn take_canary(&mut self) -> bool {
-        self.diagnosis.take_canary()
+    pub fn suspects_host(&self) -> bool {
+        self.diagnosis.run.may_be_the_hosts()
     }
 
     pub fn note_sent(&mut self, level: u32) {
@@ -81,102 +80,96 @@ impl Controller {
 
     /// `ceiling` is the most that may be in flight.
     pub fn judge(&mut self, answer: &Answer, known: Conclusions, ceiling: u32) -> Finding {
+        self.review.note_answer(answer);
         match answer.signal {
-            Signal::Nothing => Finding::Nothing,
             Signal::Answered => self.judge_success(answer, known, ceiling),
             _ => self.judge_failure(answer, known),
         }
     }
 
     fn judge_success(&mut self, answer: &Answer, known: Conclusions, ceiling: u32) -> Finding {
-        let was_run_of_retries = self.diagnosis.is_run_of_retries();
+        let (at, has_recovered) = (answer.sent_at, known.breaker.is_closed_by(answer.sent_at));
         if !answer.is_canary {
-            self.calm += 1.0;
+            self.doubt = self.doubt.saturating_sub(1);
             self.connections.note_answer(answer.level, false);
-            self.queueing.note_success(answer.level, answer.sent_at, answer.at, ceiling);
+            self.queueing.note_success(answer.level, at, answer.at, ceiling);
         }
-        let is_cold = !answer.is_canary && self.cold_pages.note_success(answer);
-        if self.diagnosis.note_success(answer) || (is_cold && known.breaker.is_closed_by(answer.sent_at)) {
-            self.connections = Connections::default();
+        let is_cold = !answer.is_canary && self.cold_pages.as_mut().is_some_and(|it| it.note_success(answer));
+        if (self.diagnosis.note_success(answer) && (known.breaker.is_open() || !answer.is_canary))
+            || (is_cold && has_recovered)
+        {
+            (self.connections, self.trouble_ms) = (Connections::default(), 0.0);
             return Finding::Cleared;
         }
-        if known.breaker.is_closed_by(answer.sent_at) {
-            (self.recovered_at, self.last_gap_ms) = (answer.at, known.breaker.gap_ms);
-            if was_run_of_retries {
-                return Finding::Recovered(*known.pace);
-            }
-            self.cycle.follow(known.pace);
-            return Finding::Recovered(self.rate.next_pace(&self.cycle, answer.sent_at, known));
+        if !has_recovered {
+            self.cycle.note_answer(answer, false, known.pace);
+            return Finding::Served;
         }
-        self.cycle.note_answer(answer, false, known.pace);
-        Finding::Served { noise: self.cycle.refutes(known.noise) }
+        (self.recovered_at, self.last_gap_ms) = (answer.at, known.breaker.gap_ms);
+        self.trouble_ms = at - known.breaker.began_at;
+        self.cycle.follow(known.pace);
+        let measure = self.rate.measure(&self.cycle, at, known);
+        let pace = self.review.overrule(measure.1, at, known);
+        let pace = pace.unwrap_or_else(|| self.rate.next_pace(measure, &self.cycle, at, known));
+        Finding::Recovered(pace.no_steeper_than(answer.at - at))
     }
 
     fn judge_failure(&mut self, answer: &Answer, known: Conclusions) -> Finding {
-        if self.cold_pages.note_failure(answer) && !known.breaker.is_open() {
-            return Finding::Nothing;
-        }
-        let is_excused = self.diagnosis.note_failure(answer, known);
         let (is_open, may_be_limit) = (known.breaker.is_open(), answer.signal.may_be_limit());
-        if !is_open && is_excused && may_be_limit {
+        let is_the_pages = self.diagnosis.note_failure(answer, !is_open && !known.pace.is_searching(answer.sent_at));
+        let is_cold = self.cold_pages.as_mut().is_some_and(|it| it.note_failure(answer));
+        let is_over_cap = |connections: &mut Connections| {
+            may_be_limit && !answer.is_canary && connections.note_answer(answer.level, true)
+        };
+        if !is_open && (is_cold || (is_the_pages && may_be_limit)) {
             return Finding::Nothing;
         }
-        if !is_open && (is_excused || !(may_be_limit || self.diagnosis.is_long_run())) {
+        let is_suspect = may_be_limit || answer.is_canary || self.diagnosis.run.is_long(answer.has_canary);
+        if !is_open && (is_the_pages || !is_suspect) {
             // The host had room for it.
             self.cycle.note_answer(answer, false, known.pace);
-            return Finding::Served { noise: None };
+            return Finding::Served;
         }
-        let is_over_cap = may_be_limit && !answer.is_canary && self.connections.note_answer(answer.level, true);
-        if !is_open && (is_over_cap || answer.sent_at < known.pace.since.max(self.recovered_at)) {
+        let is_outdated = answer.sent_at < known.pace.since.max(self.recovered_at);
+        if (is_over_cap(&mut self.connections) || is_outdated) && !is_open {
             return Finding::Nothing;
         }
         self.cycle.note_answer(answer, true, known.pace);
-        if !is_open && may_be_limit && !self.is_trouble(answer, known) {
-            if answer.is_retry() && known.noise.least_share() == 0.0 {
-                // First attempts go next, and show whether it was the page.
-                self.calm = 0.0;
-            }
+        let is_noise = !is_open && may_be_limit && !answer.has_hint && !self.cycle.is_ended_by(answer, known);
+        // After a retry has failed on a host without noise, first attempts go next, and show whether it was the page.
+        if !is_noise || (answer.is_retry() && known.noise.least_share() == 0.0) {
+            self.doubt = DOUBT_REQUESTS;
+        }
+        if is_noise {
             return Finding::Noise;
         }
-        self.calm = 0.0;
-        let calls = if is_open { f64::from(!answer.is_retry() && !answer.is_canary) } else { self.diagnosis.calls() };
-        let is_probe = answer.sent_at >= known.breaker.failed_at;
-        let next_probe = if is_probe { self.next_probe(answer, known) } else { NextProbe::AfterGap };
+        let is_probe = answer.is_canary || answer.sent_at >= known.breaker.failed_at;
         Finding::Trouble(Failure {
             sent_at: answer.sent_at,
             at: answer.at,
-            calls,
-            waiting: answer.waiting,
+            calls: if is_open { f64::from(!answer.is_retry() && !answer.is_canary) } else { self.diagnosis.run.calls },
             is_sequel: is_open,
             is_alone: answer.level + answer.waiting == 1,
             expected_ms: answer.latency_ms.max(self.last_gap_ms / 2.0),
-            next_probe,
+            next_probe: if is_probe { self.next_probe(answer, known) } else { NextProbe::AfterGap },
         })
     }
 
-    fn is_trouble(&self, answer: &Answer, known: Conclusions) -> bool {
-        let is_at_capacity = answer.level >= self.queueing.limit();
-        // A broken page fails every retry, so only a run of those says anything of the host.
-        if answer.signal == Signal::Failed && answer.is_retry() {
-            return self.diagnosis.is_run() && self.cycle.stands_out(answer.sent_at, is_at_capacity, known);
-        }
-        answer.has_hint
-            || (!answer.is_in_cut && self.cycle.history.failed() >= self.rate.tolerance(known))
-            || self.cycle.stands_out(answer.sent_at, is_at_capacity, known)
-    }
-
-    fn next_probe(&mut self, answer: &Answer, known: Conclusions) -> NextProbe {
+    fn next_probe(&self, answer: &Answer, Conclusions { breaker, .. }: Conclusions) -> NextProbe {
+        let run = &self.diagnosis.run;
         let is_block = match answer.signal {
-            Signal::Forbidden => self.diagnosis.has_canary_failed() || !self.has_canary(),
+            Signal::Forbidden => {
+                answer.is_canary || (breaker.is_outage() && (run.has_canary_failed || !answer.has_canary))
+            }
             // For a minute it may be a limit by the minute.
-            Signal::Refused => answer.sent_at - known.breaker.opened_at > MINUTE_MS,
+            Signal::Refused => breaker.is_outage() && answer.sent_at - breaker.opened_at > MINUTE_MS,
             _ => false,
         };
         if answer.has_hint {
             NextProbe::AfterHint
-        } else if is_block && known.breaker.is_outage() && self.diagnosis.has_been_served() {
+        } else if is_block && self.diagnosis.has_been_served {
             NextProbe::AfterMinute
-        } else if self.diagnosis.ask_for_canary(known.breaker) {
+        } else if answer.has_canary && run.needs_canary(breaker.is_open()) {
             NextProbe::AtOnce
         } else {
             NextProbe::AfterGap
@@ -189,7 +182,7 @@ mod tests {
     use super::*;
     use crate::host::control::breaker::Breaker;
     use crate::host::control::pace::Pace;
-    use crate::host::control::tally::Tally;
+    use crate::host::tally::Tally;
 
     fn judge(controller: &mut Controller, answer: Answer, breaker: &Breaker) -> Finding {
         let known = Conclusions { pace: &Pace::NONE, breaker, noise: Tally::EMPTY, paused_until: NEVER };
@@ -200,12 +193,12 @@ mod tests {
     fn a_403_is_a_block_only_from_a_host_that_has_served_us_and_refuses_the_canary_too_if_there_is_one() {
         let outage = Breaker { began_at: 0.0, opened_at: 0.0, failed_at: 0.0, gap_ms: 10.0, calls: 7.0, probes: 1.0 };
         let is_block = |has_served, has_canary, is_canary| {
-            let controller = &mut Controller::new(8);
-            controller.set_canary(has_canary);
+            let controller = &mut Controller::new(8, false);
             if has_served {
                 judge(controller, Answer::sample(Signal::Answered, 0), &Breaker::CLOSED);
             }
-            let finding = judge(controller, Answer { is_canary, ..Answer::sample(Signal::Forbidden, 0) }, &outage);
+            let finding =
+                judge(controller, Answer { is_canary, has_canary, ..Answer::sample(Signal::Forbidden, 0) }, &outage);
             matches!(finding, Finding::Trouble(Failure { next_probe: NextProbe::AfterMinute, .. }))
         };
         assert!(is_block(true, true, true) && is_block(true, false, false));
@@ -214,7 +207,7 @@ mod tests {
 
     #[test]
     fn failures_above_some_number_in_flight_are_named_as_a_connection_limit() {
-        let controller = &mut Controller::new(8);
+        let controller = &mut Controller::new(8, false);
         assert!(!controller.has_connection_limit());
         for (level, signal) in [(3, Signal::Refused), (2, Signal::Answered)].repeat(10) {
             judge(controller, Answer { level, ..Answer::sample(signal, 0) }, &Breaker::CLOSED);

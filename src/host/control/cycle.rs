@@ -2,9 +2,15 @@
 
 use super::answer::{Answer, Conclusions};
 use super::history::History;
-use super::pace::{MARGIN, Pace};
-use super::tally::{CAUTION, SIGNIFICANT, Tally};
+use super::pace::Pace;
+use crate::host::tally::{SIGNIFICANT, Tally};
 use crate::host::time::NEVER;
+
+/// A cycle that ends within a few requests measures next to nothing, so until then it bears a few failures.
+const YOUNG_REQUESTS: f64 = 32.0;
+const YOUNG_FAILURES: f64 = 3.0;
+/// At a rate that the host has served, it takes this many times the evidence to tell a limit from noise.
+const STEADY_DOUBT: f64 = 1.5;
 
 #[derive(Debug)]
 pub struct Cycle {
@@ -41,23 +47,19 @@ impl Cycle {
         }
     }
 
-    /// This cut's answers, if they have failed so much less that the failures of earlier cuts were no noise after all.
-    pub fn refutes(&self, noise: Tally) -> Option<Tally> {
-        (noise.minus(self.cut).excess_over(self.cut) > SIGNIFICANT).then_some(self.cut)
-    }
-
     /// The evidence that the latest failures are more than the host's noise accounts for.
     pub fn excess(&self, known: Conclusions) -> f64 {
         self.history.excess_over(known.noise.minus(self.cut))
     }
 
-    /// Whether that evidence is enough, for a request that was sent `at`.
-    pub fn stands_out(&self, at: f64, is_at_capacity: bool, known: Conclusions) -> bool {
+    /// Whether this failure ends the cycle: the failures stand out from the noise, or are too many to put down to it.
+    pub fn is_ended_by(&self, answer: &Answer, known: Conclusions) -> bool {
         let Conclusions { pace, noise, .. } = known;
-        // Only a rate above what the host has served is likely to have just met a limit.
-        let is_trying = pace.exists() && pace.tried(at) > pace.goodput * (1.0 + 2.0 * MARGIN) && !is_at_capacity;
-        // A long cycle gives chance many tries.
-        let among_noise = SIGNIFICANT.max(pace.served.ln() + 1.0) * if is_trying { 1.0 } else { CAUTION };
-        self.excess(known) > if noise.least_share() > 0.0 { among_noise } else { SIGNIFICANT }
+        let least = if pace.exists() && pace.served < YOUNG_REQUESTS { YOUNG_FAILURES } else { 1.0 };
+        // A long cycle gives chance many tries, and only a rate above what has been served is likely to meet a limit.
+        let among_noise =
+            SIGNIFICANT.max(pace.served.ln() + 1.0) * if pace.is_trying(answer.sent_at) { 1.0 } else { STEADY_DOUBT };
+        (!answer.is_in_cut && self.history.failed() >= noise.tolerance().max(least))
+            || self.excess(known) > if noise.least_share() > 0.0 { among_noise } else { SIGNIFICANT }
     }
 }

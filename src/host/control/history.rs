@@ -1,6 +1,11 @@
 //! This process's answers in the present cycle. Older ones are kept more coarsely, so it stays small.
 
-use super::tally::{CAUTION, SAMPLES, Tally};
+use crate::host::tally::{SAMPLES, Tally};
+
+/// A mark stays for this many times the greatest power of two in its number, which leaves four for each doubling.
+const MARK_LIFE: u64 = 8;
+/// The best of many stretches is partly luck, so this many standard errors are taken off each.
+const LUCK: f64 = 3.0;
 
 #[derive(Clone, Copy, Debug)]
 struct Mark {
@@ -19,11 +24,10 @@ impl History {
     pub fn add(&mut self, sent_at: f64, has_failed: bool) {
         self.marks.push(Mark { sent_at, before: self.all });
         self.all.add(has_failed);
-        // A mark stays for eight times the greatest power of two in its number, which leaves four for each doubling.
         let total = self.all.total as u64;
         self.marks.retain(|mark| {
             let number = mark.before.total as u64;
-            number == 0 || (total - number) >> number.trailing_zeros() < 8
+            number == 0 || (total - number) >> number.trailing_zeros() < MARK_LIFE
         });
     }
 
@@ -45,13 +49,6 @@ impl History {
             .fold(0.0, f64::max)
     }
 
-    /// The limit, if it is a window: the last `burst` requests filled one, which ended at `recovered_at`.
-    pub fn window_goodput(&self, recovered_at: f64, burst: f64) -> f64 {
-        let stretches = self.marks.iter().rev().map(|mark| (self.all.minus(mark.before).served(), mark.sent_at));
-        let mut long = stretches.filter(|(served, _)| *served >= burst.max(SAMPLES));
-        long.next().map_or(0.0, |(served, from)| 1000.0 * served / (recovered_at - from).max(1.0))
-    }
-
     /// The most that the host has surely served in a second. It refused at `refused_at`, and had room again at
     /// `recovered_at`. Any stretch up to the refusal shows it, less the `burst` that may have been saved up before.
     pub fn goodput(&self, refused_at: f64, recovered_at: f64, burst: f64, noise: f64) -> f64 {
@@ -59,7 +56,7 @@ impl History {
         let whole = self.marks.first().map_or(0.0, |it| per_second(self.served() - 0.5, recovered_at - it.sent_at));
         self.marks.iter().filter(|mark| mark.sent_at < refused_at).fold(whole, |best, mark| {
             let served = self.all.minus(mark.before).served();
-            let surely = served - burst - 2.0 * CAUTION * (served * noise).sqrt();
+            let surely = served - burst - LUCK * (served * noise).sqrt();
             if surely < SAMPLES { best } else { best.max(per_second(surely, refused_at - mark.sent_at)) }
         })
     }

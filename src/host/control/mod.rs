@@ -14,10 +14,9 @@ mod history;
 mod pace;
 mod queueing;
 mod rate;
-mod tally;
+mod review;
 
-pub use answer::{Answer, Conclusions, Finding, Signal};
+pub use answer::{Answer, Conclusions, Finding};
 pub use breaker::{Breaker, Failure, NextProbe};
 pub use controller::Controller;
-pub use pace::{MINUTE_MS, Pace};
-pub use tally::Tally;
+pub use pace::Pace;

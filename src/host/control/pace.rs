@@ -1,18 +1,25 @@
 //! The rate for a limit that the host does not announce. It holds a little below the limit, and then rises until the
 //! host objects again.
 
-use super::tally::SAMPLES;
 use crate::host::field::{Field, Fields};
-use crate::host::time::NEVER;
+use crate::host::tally::SAMPLES;
+use crate::host::time::{MINUTE_MS, NEVER};
 
-/// The longest window that is learned, and the longest interval. A stricter limit must be announced to be followed.
-pub const MINUTE_MS: f64 = 60_000.0;
 /// The least rate at which a search starts: harmless for most hosts, and a second away from any speed.
 pub const SEARCH_RATE: f64 = 20.0;
 /// How far below the limit a cycle starts.
 pub const MARGIN: f64 = 0.02;
 /// Enough to know a share of failures to a few parts in a hundred.
 const MOST_CUT_REQUESTS: f64 = 100.0;
+/// A cut lasts for this share of the span, but at least for this many samples.
+const CUT_SHARE: f64 = 0.125;
+const LEAST_CUT_SAMPLES: f64 = 3.0;
+/// When cuts turn out to have been for noise, the rate is multiplied by this.
+const UNDO_GAIN: f64 = 4.0;
+/// After this many spans the rate has risen so far that the limit must be gone.
+const LIFT_SPANS: f64 = 2.0;
+/// A span lasts for at least this many samples, and as many round trips, or the rate would outrun its answers.
+const LEAST_SPAN: f64 = 2.0;
 /// The rate rises with this power of the time.
 const STEEPNESS: i32 = 6;
 
@@ -36,7 +43,7 @@ impl Pace {
     /// A cycle whose first request has been served.
     pub fn begin(since: f64, goodput: f64, start: f64, span_ms: f64) -> Self {
         let start = start.max(goodput).max(1000.0 / MINUTE_MS);
-        Self { since, goodput, start, span_ms: span_ms.max(2.0 * sample_ms(start)), served: 1.0 }
+        Self { since, goodput, start, span_ms: span_ms.max(LEAST_SPAN * sample_ms(start)), served: 1.0 }
     }
 
     /// A cycle that knows no limit, and looks for one quickly.
@@ -46,9 +53,24 @@ impl Pace {
 
     /// The search that follows when slowing down has turned out to be no help.
     pub fn undone(&self, now: f64) -> Self {
-        let search = Self::begin(self.since, 0.0, self.start * SAMPLES / 2.0, now - self.since);
+        let search = Self::begin(self.since, 0.0, UNDO_GAIN * self.start, now - self.since);
         // The cycle goes on, since a new one would mistake what the host has saved up meanwhile for its rate.
         Self { served: self.served, ..search }
+    }
+
+    pub fn no_steeper_than(&self, latency_ms: f64) -> Self {
+        Self { span_ms: self.span_ms.max(LEAST_SPAN * latency_ms), ..*self }
+    }
+
+    /// The same cycle, as if an outage of this length had not interrupted it.
+    pub fn resumed(&self, outage_ms: f64) -> Self {
+        Self { since: self.since + outage_ms, ..*self }
+    }
+
+    /// The requests a second that the cycle has delivered by then. Its first was served at its very start, so it
+    /// counts for half.
+    pub fn delivered(&self, at: f64) -> f64 {
+        1000.0 * (self.served - 0.5) / (at - self.since).max(1.0)
     }
 
     pub fn exists(&self) -> bool {
@@ -69,9 +91,8 @@ impl Pace {
         self.start * (1.0 + self.rise(at))
     }
 
-    /// When the rate has risen so far that the limit must be gone.
     pub fn lifted_at(&self) -> f64 {
-        self.cut_until() + 2.0 * self.span_ms
+        self.cut_until() + LIFT_SPANS * self.span_ms
     }
 
     /// A cycle begins with a cut to what the host has just served, to see what fails even then: that is noise.
@@ -84,8 +105,13 @@ impl Pace {
         self.rise(at) > MARGIN
     }
 
-    /// Whether a limit was being looked for by then.
+    /// Whether the rate was by then above what the host has been seen to serve.
     pub fn is_trying(&self, at: f64) -> bool {
+        self.exists() && self.tried(at) > self.goodput * (1.0 + 2.0 * MARGIN)
+    }
+
+    /// Whether a limit was being looked for by then.
+    pub fn is_searching(&self, at: f64) -> bool {
         self.exists() && (self.goodput == 0.0 || self.is_rising(at))
     }
 
@@ -95,9 +121,9 @@ impl Pace {
     }
 
     fn cut_until(&self) -> f64 {
-        let cut_ms = (self.span_ms / SAMPLES)
+        let cut_ms = (CUT_SHARE * self.span_ms)
             .min(1000.0 * MOST_CUT_REQUESTS / self.start)
-            .max(3.0 * sample_ms(self.start))
+            .max(LEAST_CUT_SAMPLES * sample_ms(self.start))
             .max(MINUTE_MS.min(1000.0 / self.goodput));
         if self.goodput > 0.0 { self.since + cut_ms } else { self.since }
     }

@@ -3,7 +3,7 @@
 //! Throughput is the number in flight over the latency. So a cut that lowers latency in proportion has cost nothing,
 //! and a rise that leaves latency as it was has gained all.
 
-use super::tally::{CAUTION, SAMPLES};
+use crate::host::tally::{CAUTION, SAMPLES};
 
 /// Latency must move by this power of the change in concurrency for the lower number to count as enough. A cut needs
 /// more, so that a kept rise is not cut again.
@@ -11,6 +11,11 @@ const ENOUGH_AFTER_CUT: f64 = 0.75;
 const ENOUGH_AFTER_RISE: f64 = 0.5;
 /// Added to each latency, since a delay this short is more likely ours than the host's.
 const NEGLIGIBLE_MS: f64 = 10.0;
+/// How many of the latest latencies count.
+const MEMORY: f64 = 64.0;
+/// After a trial has failed, the next of its kind waits this many times as long, and rises are by this part.
+const HOLD_GROWTH: f64 = 8.0;
+const NEAR_PARTS: u32 = 3;
 
 /// The logarithms of the latest latencies at one concurrency.
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,11 +34,11 @@ impl Sample {
     }
 
     fn size(&self) -> f64 {
-        self.count.min(SAMPLES * SAMPLES)
+        self.count.min(MEMORY)
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Queueing {
     limit: u32,
     changed_at: f64,
@@ -51,16 +56,13 @@ pub struct Queueing {
 
 impl Queueing {
     pub fn new(limit: u32) -> Self {
-        let (sample, idle) = (Sample::default(), f64::INFINITY);
         Self {
             limit,
             changed_at: f64::MIN,
-            sample,
-            baseline: None,
             holds: [SAMPLES; 2],
-            idle,
+            idle: f64::INFINITY,
             is_rising: true,
-            is_near: false,
+            ..Self::default()
         }
     }
 
@@ -83,7 +85,7 @@ impl Queueing {
             let Some(is_kept) = self.verdict(before, &baseline) else { return };
             self.baseline = None;
             if !is_kept {
-                *self.hold(self.limit > before) *= SAMPLES;
+                *self.hold(self.limit > before) *= HOLD_GROWTH;
                 self.is_near = true;
                 return self.change(before, at);
             }
@@ -113,7 +115,7 @@ impl Queueing {
     }
 
     fn next_trial(&self, ceiling: u32) -> Option<u32> {
-        let step = if self.is_near { self.limit.div_ceil(3) } else { self.limit };
+        let step = if self.is_near { self.limit.div_ceil(NEAR_PARTS) } else { self.limit };
         let [may_cut, may_rise] = self.holds.map(|hold| self.sample.count >= hold);
         let rise = (may_rise && self.limit < ceiling).then(|| self.limit.saturating_add(step).min(ceiling));
         // Halving cannot lower a latency that is near the least.

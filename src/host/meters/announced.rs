@@ -3,8 +3,7 @@
 use super::reading::{Mark, RESERVE_SHARE, Reading, TRAVEL_MS};
 use crate::host::demand::{Cost, Key};
 use crate::host::field::{Field, Fields};
-use crate::host::quota::{GUESSED_RESET_MS, TRUST_MS};
-use crate::host::time::NEVER;
+use crate::host::time::{GUESSED_RESET_MS, NEVER, TRUST_MS};
 
 const HOUR_MS: f64 = 3_600_000.0;
 /// A call of unknown cost waits for this many times the usual cost, since it may be a large one.

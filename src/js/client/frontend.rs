@@ -195,8 +195,12 @@ impl Frontend for ClientFrontend {
             }
             (Action::Exchange(write), ..) => {
                 self.store_cause = None;
-                let key = self.public_key().unwrap_or_default();
-                self.options().store()?.value.unchecked_ref::<Store>().exchange(&key, write.as_ref())
+                let key = self.state.exchanging(&self.client.core.borrow()).map(|it| it.public_key.clone());
+                self.options()
+                    .store()?
+                    .value
+                    .unchecked_ref::<Store>()
+                    .exchange(&key.unwrap_or_default(), write.as_ref())
             }
             _ => Ok(JsValue::UNDEFINED),
         }

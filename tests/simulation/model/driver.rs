@@ -48,11 +48,16 @@ impl World<'_> {
                     self.assert_allowed(job);
                     self.send(job, (job, self.jobs[job].call.operation.attempts()))
                 }
-                Action::SendCanary => self.send(job, self.processes[self.jobs[job].process].canary),
+                Action::SendCanary => {
+                    let canary = self.traffic(job).canary;
+                    self.send(job, canary)
+                }
                 Action::Exchange(write) => {
                     self.record.round_trips += 1;
                     let leg_ms = self.store_leg_ms();
-                    self.schedule(job, leg_ms, Event::AtStore(write));
+                    let (state, process) = self.job_and_process(job);
+                    let key = state.route.exchanging(&process.client).unwrap().public_key.clone();
+                    self.schedule(job, leg_ms, Event::AtStore(key, write));
                 }
                 Action::Wait => assert!(until > self.clock(job), "a wait until {until} at {}", self.clock(job)),
                 Action::Continue | Action::Sleep => {}
@@ -97,7 +102,7 @@ impl World<'_> {
                 if let Some(hint) = wait_hint(Headers(&head.headers), head.received_at).filter(|hint| *hint > 0.0) {
                     let end = self.now + hint;
                     self.record.pauses.push((self.now, end));
-                    self.process(job).paused_until = self.process(job).paused_until.max(end - 1e-3);
+                    self.traffic(job).paused_until = self.traffic(job).paused_until.max(end - 1e-3);
                 }
             }
             _ => {}
@@ -114,24 +119,24 @@ impl World<'_> {
                 }
                 call::Event::Room => self.start_items(self.jobs[job].process),
                 call::Event::StoreFault(fault) => self.record.store_faults.push(fault),
-                call::Event::KeepCanary => self.process(job).canary = (job, self.jobs[job].call.operation.attempts()),
+                call::Event::KeepCanary => self.traffic(job).canary = (job, self.jobs[job].call.operation.attempts()),
                 _ => {}
             }
         }
     }
 
     fn abandon_work(&mut self, job: usize) {
-        let (state, process) = self.job_and_process(job);
-        state.work += 1;
-        process.in_flight -= u32::from(std::mem::take(&mut state.is_in_flight));
+        self.jobs[job].work += 1;
+        self.traffic(job).in_flight -= u32::from(std::mem::take(&mut self.jobs[job].is_in_flight));
     }
 
     fn send(&mut self, job: usize, (page, attempt): (usize, u32)) {
         let (now, concurrency) = (self.now, self.scenario.limits.concurrency);
-        let (state, process) = self.job_and_process(job);
-        (state.is_in_flight, process.in_flight) = (true, process.in_flight + 1);
-        assert!(process.in_flight <= concurrency, "{} requests in flight", process.in_flight);
-        assert!(now >= process.paused_until, "a request inside a known pause");
+        self.jobs[job].is_in_flight = true;
+        let traffic = self.traffic(job);
+        traffic.in_flight += 1;
+        assert!(traffic.in_flight <= concurrency, "{} requests in flight", traffic.in_flight);
+        assert!(now >= traffic.paused_until, "a request inside a known pause");
         let request = self.record.requests.len();
         self.record.requests.push(Request { at: now, job: page, status: 0, ms: 0.0 });
         // Requests on different connections overtake each other.

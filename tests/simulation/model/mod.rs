@@ -2,6 +2,7 @@
 
 mod capacity;
 mod driver;
+mod limiter;
 mod provider;
 mod record;
 mod scenario;
@@ -10,9 +11,10 @@ mod site;
 mod store;
 mod world;
 
+pub use limiter::{Announce, Limiter};
 pub use provider::{Provider, tokens_of};
 pub use record::{EPOCH, Record};
 pub use scenario::{Chaos, Load, Scenario};
-pub use server::{Announce, Fault, Limiter, Server};
+pub use server::{Covers, Fault, Server};
 pub use site::{RobotsFile, Site};
 pub use store::{Store, StoreSetup, StoreTrouble};

@@ -31,6 +31,8 @@ pub struct Scenario {
     pub server: Server,
     pub jobs: usize,
     pub load: Load,
+    /// The `concurrency` of a collection; `None` for the default.
+    pub callers: Option<u32>,
     pub limits: Limits,
     pub policy: Policy,
     /// Whether each call says how many tokens it costs.
@@ -60,6 +62,7 @@ impl Scenario {
             server,
             jobs,
             load: Load::Pool(20),
+            callers: None,
             limits: Limits::default(),
             policy,
             states_cost: false,

@@ -2,6 +2,7 @@
 
 use super::world::{Event, World};
 use forbear::call::{Body, BodyFacts, Head, Input, Redirect, RobotsQuery, Target};
+use forbear::host::Endpoint;
 use forbear::retry::{ErrorChain, Outcome, Reason};
 
 const ROBOTS_KEY: &str = "bot http://a.test";
@@ -116,7 +117,8 @@ impl World<'_> {
         let Site { robots, redirects, .. } = self.scenario.site;
         let url = format!("http://a.test/{}/{job}", if is_private { "private" } else { "public" });
         let robots = robots.map(|_| RobotsQuery { key: ROBOTS_KEY.into(), url });
-        Target { robots, is_followed: redirects > 0.0, ..Target::get(self.host(job)) }
+        let endpoint = Endpoint::of(&self.scenario.server.path_of(job));
+        Target { robots, endpoint, is_followed: redirects > 0.0, ..Target::get(self.host(job)) }
     }
 }
 

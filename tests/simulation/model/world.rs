@@ -15,7 +15,6 @@ use std::collections::BTreeMap;
 
 /// No scenario lasts so long, unless a call is stuck.
 const STUCK_MS: f64 = 100.0 * 864e5;
-const HOST: &str = "http://a.test";
 
 pub enum Event {
     Start,
@@ -25,7 +24,7 @@ pub enum Event {
         attempt: u32,
         request: usize,
     },
-    AtStore(Option<Write>),
+    AtStore(String, Option<Write>),
     /// The result of a request or an exchange.
     Result(Input),
     RobotsFetched,
@@ -41,15 +40,22 @@ pub struct Process {
     /// Its clock minus the world's.
     pub clock_offset: f64,
     pub frozen_until: f64,
-    /// The requests of calls that are alive.
-    pub in_flight: u32,
-    /// The end of the pauses that it met itself.
-    pub paused_until: f64,
-    /// The job whose GET is the canary, and the attempt that it succeeded in.
-    pub canary: (usize, u32),
+    /// One for each of the server's hosts.
+    pub traffic: Vec<Traffic>,
     pub has_robots: bool,
     pub has_lost_calls: bool,
     pub is_killed: bool,
+}
+
+/// What one process has going on at one host.
+#[derive(Clone, Copy, Default)]
+pub struct Traffic {
+    /// The requests of calls that are alive.
+    pub in_flight: u32,
+    /// The end of the pauses that the process met itself.
+    pub paused_until: f64,
+    /// The job whose GET is the canary, and the attempt that it succeeded in.
+    pub canary: (usize, u32),
 }
 
 pub struct Job {
@@ -74,7 +80,8 @@ pub struct World<'a> {
     pub record: Record,
     pub kill_sender_after: f64,
     server: Server,
-    store: Store,
+    /// By key.
+    store: BTreeMap<String, Store>,
     /// The jobs that a pool's workers have taken.
     taken: usize,
     /// By time and then by order of scheduling: the job, the timer or action that the event belongs to, and the event.
@@ -90,12 +97,10 @@ impl<'a> World<'a> {
             (client.has_store, client.obeys_robots) = (scenario.store.is_some(), scenario.site.robots.is_some());
             Process {
                 client,
-                scheduler: Scheduler::new(None, None),
+                scheduler: Scheduler::new(scenario.callers, None),
                 clock_offset: if index == 0 { 0.0 } else { rng.f64() * 60_000.0 },
                 frozen_until: 0.0,
-                in_flight: 0,
-                paused_until: 0.0,
-                canary: (0, 0),
+                traffic: vec![Traffic::default(); scenario.server.hosts],
                 has_robots: false,
                 has_lost_calls: false,
                 is_killed: false,
@@ -121,7 +126,7 @@ impl<'a> World<'a> {
             record: Record::default(),
             kill_sender_after: scenario.kill_sender_after,
             server: scenario.server.clone(),
-            store: Store::default(),
+            store: BTreeMap::new(),
             taken: 0,
             events: BTreeMap::new(),
             scheduled: 0,
@@ -136,7 +141,9 @@ impl<'a> World<'a> {
                 (0..jobs).for_each(|job| self.take_job(job % processes, job as f64 * 1000.0 / rate))
             }
             Load::Collect => {
-                (0..jobs).for_each(|job| self.processes[job % processes].scheduler.add(HOST, job as u32));
+                for job in 0..jobs {
+                    self.processes[job % processes].scheduler.add(&self.scenario.server.origin_of(job), job as u32);
+                }
                 (0..processes).for_each(|process| self.start_items(process));
             }
         }
@@ -149,7 +156,7 @@ impl<'a> World<'a> {
             self.dispatch(job, serial, event);
         }
         for process in self.processes.iter().filter(|process| !process.has_lost_calls) {
-            for stats in process.client.hosts().map(|host| host.model.stats(self.now + process.clock_offset)) {
+            for stats in process.client.hosts().map(|host| host.model.status().stats(self.now + process.clock_offset)) {
                 assert_eq!((stats.in_flight, stats.queued), (0, 0), "a permit or a place was left behind");
             }
             assert!(process.scheduler.is_empty(), "an item was left behind");
@@ -180,7 +187,13 @@ impl<'a> World<'a> {
 
     pub fn host(&mut self, job: usize) -> HostId {
         let (now, settings) = (self.clock(job), HostSettings { limits: self.scenario.limits, ..Default::default() });
-        self.process(job).client.find_or_add(HOST, false, settings, now)
+        let origin = self.scenario.server.origin_of(job);
+        self.process(job).client.find_or_add(&origin, false, settings, now)
+    }
+
+    pub fn traffic(&mut self, job: usize) -> &mut Traffic {
+        let host = job % self.scenario.server.hosts;
+        &mut self.process(job).traffic[host]
     }
 
     pub fn process(&mut self, job: usize) -> &mut Process {
@@ -249,9 +262,9 @@ impl<'a> World<'a> {
         let frozen_until = self.process(job).frozen_until;
         match event {
             Event::AtServer { attempt, request } => self.serve(job, serial, attempt, request),
-            Event::AtStore(write) => {
+            Event::AtStore(key, write) => {
                 let setup = self.scenario.store.as_ref().expect("only a fleet syncs");
-                if let Some(reply) = self.store.exchange(setup, write, self.now) {
+                if let Some(reply) = self.store.entry(key).or_default().exchange(setup, write, self.now) {
                     let back = self.now + self.store_leg_ms();
                     self.schedule_at(job, serial, back, Event::Result(Input::Stored(reply)));
                 }

@@ -6,6 +6,12 @@ pub const SIGNIFICANT: f64 = 7.0;
 pub const CAUTION: f64 = 1.5;
 /// The fewest answers from which anything is concluded.
 pub const SAMPLES: f64 = 8.0;
+/// A failure or two are taken for signs of noise if they are at least this share of the requests.
+const PLAUSIBLE_SHARE: f64 = 1.0 / 32.0;
+/// Each failure in a cut multiplies the tolerance by this.
+const TOLERANCE_GROWTH: f64 = 8.0;
+/// Noise is news until it has caused this many failures, and has been measured on this many requests.
+const NEWS: Tally = Tally { failed: 4.0, total: 16.0 };
 /// Enough requests to know a share to one part in a hundred.
 const MEMORY: f64 = 2500.0;
 
@@ -24,7 +30,11 @@ impl Tally {
 
     /// Makes room for newer requests, so that a share that has changed is learned again.
     pub fn fade(&mut self) {
-        if self.total > MEMORY {
+        self.halve_beyond(MEMORY);
+    }
+
+    pub fn halve_beyond(&mut self, most: f64) {
+        if self.total > most {
             *self = Self { failed: self.failed / 2.0, total: self.total / 2.0 };
         }
     }
@@ -53,12 +63,12 @@ impl Tally {
         (share - CAUTION * (share * (1.0 - share) / (self.total + 1.0)).sqrt()).max(0.0)
     }
 
-    /// How many failures may be put down to this noise before it is tested again. Each one in a cut multiplies them.
+    /// How many failures may be put down to this noise before it is tested again.
     /// A small sample allows few, however much of it failed.
     pub fn tolerance(self) -> f64 {
-        let is_plausible = self.least_share() > 0.0 || self.share() * 4.0 * SAMPLES > 1.0;
+        let is_plausible = self.least_share() > 0.0 || self.share() > PLAUSIBLE_SHARE;
         if is_plausible {
-            (SAMPLES.powf(self.failed) / 2.0).min(SAMPLES + self.total * self.total / SAMPLES)
+            (TOLERANCE_GROWTH.powf(self.failed) / 2.0).min(SAMPLES + self.total * self.total / SAMPLES)
         } else {
             1.0
         }
@@ -66,7 +76,7 @@ impl Tally {
 
     /// Whether the latest failure is among the first signs of noise, so that the cuts before it were for nothing.
     pub fn is_news(self) -> bool {
-        self.tolerance() > 1.0 && (self.failed < SAMPLES / 2.0 || self.total <= 2.0 * SAMPLES)
+        self.tolerance() > 1.0 && (self.failed < NEWS.failed || self.total <= NEWS.total)
     }
 
     /// The log-likelihood ratio for this share being above the other, against their being alike.
