@@ -4,7 +4,7 @@ import { startNginx } from '../support/nginx.js';
 import { startOrigin } from '../support/origin.js';
 
 /**
- * @typedef {{ jobs: number, workers?: number, perSecond?: number, followsLinks?: boolean }} Load
+ * @typedef {{ jobs: number, workers?: number, perSecond?: number, followsLinks?: boolean, searchEvery?: number }} Load
  * @typedef {object} Scenario
  * @property {string} key
  * @property {string} title
@@ -51,6 +51,13 @@ export const SCENARIOS = [
     targets: { delivered: 1, perJob: 1.08, seconds: 9 },
   })),
   {
+    key: 'location',
+    title: 'Limit on one path',
+    start: () => startNginx({ perSecond: 5, burst: 5, location: '/search', status: 429 }),
+    load: { jobs: 1000, workers, searchEvery: 10 },
+    targets: { delivered: 1, perJob: 1.1, seconds: 30 },
+  },
+  {
     key: 'connections',
     title: 'Connection limit',
     start: () => startNginx({ connections: 3, status: 503 }, ['healthy', { latencyMs: 50 }]),
@@ -91,6 +98,14 @@ export const SCENARIOS = [
     load: { jobs: 300, perSecond: 50 },
     budgetMs,
     targets: { delivered: 1, perJob: 1.08, seconds: 8.4 },
+  },
+  {
+    key: 'restarts',
+    title: 'Restarting host',
+    start: () => startOrigin('restarting', { upMs: 4000, downMs: 3000, latencyMs: 50 }),
+    load: { jobs: 3000, workers: 8 },
+    targets: { delivered: 1, perJob: 1.08, seconds: 40 },
+    isMostlyWaiting: true,
   },
   {
     key: 'down',

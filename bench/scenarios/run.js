@@ -44,11 +44,12 @@ export async function runScenario({ start, load, budgetMs, told, pauseMs = 0 }, 
  * @param {string} warmUpUrl another host, so that the client's code is loaded and it has learned nothing
  * @returns {Promise<Pick<Figures, 'delivered' | 'seconds'>>}
  */
-export async function work(client, setup, { jobs, workers, perSecond, followsLinks }, url, warmUpUrl) {
+export async function work(client, setup, { jobs, workers, perSecond, followsLinks, searchEvery }, url, warmUpUrl) {
   const get = await CLIENTS[client](setup);
   for (let count = 0; count < 5; count++) await get(warmUpUrl);
 
-  const paths = Array.from({ length: followsLinks ? 1 : jobs }, (_, index) => `/${index}`);
+  const pathOf = (_, index) => (searchEvery && index % searchEvery === 0 ? `/search/${index}` : `/${index}`);
+  const paths = Array.from({ length: followsLinks ? 1 : jobs }, pathOf);
   let [delivered, taken, running] = [0, 0, 0];
   async function job() {
     running++;

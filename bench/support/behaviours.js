@@ -41,6 +41,19 @@ export function outage({ afterMs, forMs, announced }) {
   };
 }
 
+/**
+ * Answers 502 for `downMs` after each `upMs`, counted from the first request.
+ * @type {(settings: { upMs: number, downMs: number, latencyMs: number }) => Handler}
+ */
+export function restarting({ upMs, downMs, latencyMs }) {
+  let first;
+  return (_request, response) => {
+    first ??= performance.now();
+    if ((performance.now() - first) % (upMs + downMs) < upMs) answer(response, 200, {}, latencyMs);
+    else answer(response, 502);
+  };
+}
+
 /** So many workers take `ms` for each request, and the rest queue. @type {(settings: { workers: number, ms: number }) => Handler} */
 export function queueing({ workers, ms }) {
   const freeAt = Array(workers).fill(0);

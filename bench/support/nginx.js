@@ -30,21 +30,22 @@ function accepts(port) {
 }
 
 /**
- * `limit_req … nodelay`, or `limit_conn`, before an origin.
- * @param {{ perSecond?: number, burst?: number, connections?: number, status: number }} limit
+ * `limit_req … nodelay`, or `limit_conn`, before an origin. With `location`, only the paths under that are limited.
+ * @param {{ perSecond?: number, burst?: number, connections?: number, location?: string, status: number }} limit
  * @param {Parameters<typeof startOrigin>} [behind]
  * @returns {Promise<import('./origin.js').Server>}
  */
-export async function startNginx({ perSecond, burst, connections, status }, behind = ['healthy']) {
+export async function startNginx({ perSecond, burst, connections, location, status }, behind = ['healthy']) {
   const origin = await startOrigin(...behind);
-  const limit = connections
-    ? `limit_conn_zone $binary_remote_addr zone=clients:1m; limit_conn clients ${connections};`
-    : `limit_req_zone $binary_remote_addr zone=clients:1m rate=${perSecond}r/s; limit_req zone=clients burst=${burst} nodelay;`;
+  const [zone, limit] = connections
+    ? ['limit_conn_zone $binary_remote_addr zone=clients:1m;', `limit_conn clients ${connections};`]
+    : [`limit_req_zone $binary_remote_addr zone=clients:1m rate=${perSecond}r/s;`, `limit_req zone=clients burst=${burst} nodelay;`];
+  const pass = 'proxy_pass http://origin;';
   const nginx = await startWith(
-    `${limit} limit_req_status ${status}; limit_conn_status ${status};
+    `${zone} limit_req_status ${status}; limit_conn_status ${status};
     log_format requests '$msec $request_time $status $uri'; access_log access.log requests;
     upstream origin { server ${new URL(origin.url).host}; keepalive 32; }`,
-    'proxy_http_version 1.1; proxy_set_header Connection ""; proxy_pass http://origin;',
+    `proxy_http_version 1.1; proxy_set_header Connection ""; ${pass} ${location ? `location ${location} { ${limit} ${pass} }` : limit}`,
   );
   return { ...nginx, stop: () => Promise.all([nginx.stop(), origin.stop()]) };
 }

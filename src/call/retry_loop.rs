@@ -41,7 +41,7 @@ impl Call {
         };
         match next {
             Ok(Step { action, until }) => {
-                self.is_wakeable = action == Action::Wait || (self.is_wakeable && action == Action::Continue);
+                self.is_wakeable = matches!((&action, self.is_wakeable), (Action::Wait, _) | (Action::Continue, true));
                 let renew_at = route.renew(cx);
                 (self.until, self.is_timer_early) = (until, renew_at < until);
                 action.until(until.min(renew_at))
