@@ -39,7 +39,10 @@ export async function startNginx({ perSecond, burst, connections, location, stat
   const origin = await startOrigin(...behind);
   const [zone, limit] = connections
     ? ['limit_conn_zone $binary_remote_addr zone=clients:1m;', `limit_conn clients ${connections};`]
-    : [`limit_req_zone $binary_remote_addr zone=clients:1m rate=${perSecond}r/s;`, `limit_req zone=clients burst=${burst} nodelay;`];
+    : [
+        `limit_req_zone $binary_remote_addr zone=clients:1m rate=${perSecond}r/s;`,
+        `limit_req zone=clients burst=${burst} nodelay;`,
+      ];
   const pass = 'proxy_pass http://origin;';
   const nginx = await startWith(
     `${zone} limit_req_status ${status}; limit_conn_status ${status};

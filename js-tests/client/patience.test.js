@@ -190,3 +190,26 @@ test('with no end to its budget, a call outlasts a host that takes 100 s', async
   const [time, { fetch }] = [virtualTime(t), transport(() => 200, 100_000)];
   assert.ok((await time.finish(createClient({ fetch, budgetMs: Infinity }).request(url))).ok);
 });
+
+test('a list waits out a block, and a forbidden page keeps its status and its error body', async (t) => {
+  const time = virtualTime(t);
+  for (const [attempts, ofBlockedItems] of [
+    [4, 'ok'],
+    [1, 'deferred'],
+  ]) {
+    let [count, blockedUntil] = [0, 0];
+    const fetch = async (input) => {
+      if (++count === 15) blockedUntil = Date.now() + 20_000;
+      const isForbidden = Date.now() < blockedUntil || /\/(3|59)$/.test(input);
+      await after(50);
+      return new Response(isForbidden ? 'no entry' : 'page', { status: isForbidden ? 403 : 200 });
+    };
+    const results = await time.finish(all(createClient({ fetch, attempts }).collect(urls(60), { errorBodyBytes: 99 })));
+    const forbidden = results.filter(({ outcome }) => outcome.reason === 'not-retryable');
+    assert.deepEqual(
+      forbidden.map(({ item, outcome, errorBody }) => [item, outcome.status, errorBody]),
+      [3, 59].map((page) => [`${url}${page}`, 403, 'no entry']),
+    );
+    assert.deepEqual(reasons(results), [...new Set(['not-retryable', 'ok', ofBlockedItems])].sort());
+  }
+});

@@ -111,10 +111,10 @@ impl Loop {
                 self.complete(Input::Done, cx, route)
             }
             (Stage::Completing, input) => self.complete(input, cx, route),
-            (Stage::AskingShouldRetry, Input::Choice(None)) => self.appeal(cx, route),
+            (Stage::AskingShouldRetry, Input::Choice(None)) => self.appeal(true, cx, route),
             (Stage::AskingShouldRetry, Input::Choice(Some(retry))) => {
                 self.attempt.assessment = self.attempt.assessment.overridden(retry);
-                self.decide(cx, route)
+                self.appeal(false, cx, route)
             }
             (Stage::DrawingJitter, Input::Number(jitter)) => self.back_off(jitter, cx, route),
             (Stage::Sleeping { ms, .. }, input) if !self.hooks.sleep || matches!(input, Input::Done) => {
@@ -202,15 +202,11 @@ impl Loop {
             let (attempt, category) = (cx.operation.attempts(), self.attempt.assessment.category);
             return Ok(Action::ShouldRetry { attempt, category }.until(cx.deadline()));
         }
-        self.appeal(cx, route)
+        self.appeal(true, cx, route)
     }
 
-    fn appeal(&mut self, cx: &mut Context, route: &mut dyn Route) -> Next {
-        if !route.appeal(&self.attempt, cx) {
-            return self.decide(cx, route);
-        }
-        self.attempt.discard_response(cx);
-        self.begin_attempt(cx, route)
+    fn appeal(&mut self, may_retry: bool, cx: &mut Context, route: &mut dyn Route) -> Next {
+        if route.appeal(&self.attempt, may_retry, cx)? { self.begin_attempt(cx, route) } else { self.decide(cx, route) }
     }
 
     fn decide(&mut self, cx: &mut Context, route: &mut dyn Route) -> Next {

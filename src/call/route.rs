@@ -56,9 +56,10 @@ pub trait Route {
     /// Turns to the request that a redirect leads to, which `admit` is then asked about.
     fn follow(&mut self, _cx: &mut Context) {}
 
-    /// Whether a permanent failure may yet turn out to be the host's. If so, `admit` ends the call or repeats it.
-    fn appeal(&mut self, _attempt: &Attempt, _cx: &mut Context) -> bool {
-        false
+    /// Whether a permanent failure may yet turn out to be the host's. If so, `admit` ends the call, or discards the
+    /// response and repeats it. `may_retry` is false if `shouldRetry` has decided.
+    fn appeal(&mut self, _attempt: &Attempt, _may_retry: bool, _cx: &mut Context) -> Result<bool, Stop> {
+        Ok(false)
     }
 
     /// The attempt is over, and another will follow.

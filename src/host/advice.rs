@@ -19,12 +19,25 @@ pub enum Advice {
     },
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Slowdown {
+    Paced,
+    /// The breaker is open.
+    Failing {
+        for_ms: f64,
+    },
+}
+
 /// The call that asks for advice.
 #[derive(Clone, Copy, Debug)]
 pub struct Held {
     pub failed_at: f64,
+    /// Whether a limiter may have refused it.
+    pub was_refused: bool,
     /// Whether it has a place in the host's queue.
     pub is_queued: bool,
+    /// Whether other items for the host are waiting, perhaps outside its queue.
+    pub has_followers: bool,
 }
 
 impl Advice {
@@ -42,8 +55,11 @@ impl<C: Coordinator> Status<'_, C> {
                 self.has_canary() && self.observer.served_at() < call.failed_at && controller.suspects_host();
             return match is_unproven {
                 true if self.is_busy(call, now) => Advice::Wait { until: f64::INFINITY },
-                true => self.canary_after(2.0 * self.canary_failed_at() - call.failed_at, now),
-                false => Advice::wait_until(self.departures.last_sent + controller.safe_gap_ms(), now),
+                true => self.canary_after(now, call, now),
+                false if call.was_refused => {
+                    Advice::wait_until(self.departures.last_sent + controller.safe_gap_ms(), now)
+                }
+                false => Advice::Send,
             };
         }
         // A lone call to a host that has never answered keeps its ordinary backoff.
@@ -51,9 +67,10 @@ impl<C: Coordinator> Status<'_, C> {
         if is_new || (breaker.is_outage() && has_canary && !self.limits.is_scope) {
             return Advice::Send;
         }
+        // The next canary waits for as long again as the trouble has lasted.
         let give_up_at = breaker.opened_at + MINUTE_MS;
         match has_canary && (now < give_up_at || self.canary_failed_at() < breaker.opened_at && !self.limits.is_scope) {
-            true => self.canary_after((2.0 * breaker.failed_at - breaker.began_at).min(give_up_at), now),
+            true => self.canary_after((2.0 * breaker.failed_at - breaker.began_at).min(give_up_at), call, now),
             false => Advice::wait_until(give_up_at, now),
         }
     }
@@ -70,21 +87,23 @@ impl<C: Coordinator> Status<'_, C> {
         let may_be_block = self.has_canary() && controller.suspects_host();
         // At a slow pace a short block would be over before the other calls had shown it.
         if may_be_block && self.state.pace.exists() {
-            return Some(self.canary_after(now, now));
+            return Some(self.canary_after(now, call, now));
         }
         if self.is_busy(call, now) || now < call.failed_at + NEXT_ITEM_MS {
             return Some(Advice::Wait { until: f64::INFINITY });
         }
-        may_be_block.then_some(Advice::SendCanary)
+        may_be_block.then(|| self.canary_after(now, call, now))
     }
 
     /// Whether other requests are about to show how the host is.
     fn is_busy(&self, call: Held, now: f64) -> bool {
         let is_answer_due = self.queue.unanswered() > 0 && now < self.departures.last_sent + LONGEST_REFUSAL_MS;
-        self.queue.waiting() > u32::from(call.is_queued) || is_answer_due || self.is_canary_out()
+        call.has_followers || self.queue.waiting() > u32::from(call.is_queued) || is_answer_due || self.is_canary_out()
     }
 
-    fn canary_after(&self, at: f64, now: f64) -> Advice {
+    /// Each canary that fails doubles the time since the call's own failure, so few of them are sent.
+    fn canary_after(&self, earliest: f64, call: Held, now: f64) -> Advice {
+        let at = earliest.max(2.0 * self.canary_failed_at() - call.failed_at);
         match self.is_canary_out() {
             true => Advice::Wait { until: f64::INFINITY },
             false if now < at => Advice::Wait { until: at },
@@ -96,7 +115,7 @@ impl<C: Coordinator> Status<'_, C> {
         self.observer.has_canary()
     }
 
-    /// Whether it has, or an answer that is still to come may show so.
+    /// Whether the host has served us, or may be serving a request that is still unanswered.
     pub fn may_have_served(&self) -> bool {
         self.has_served() || self.queue.unanswered() > 0
     }
@@ -117,14 +136,18 @@ impl<C: Coordinator> Status<'_, C> {
         self.state.epoch
     }
 
-    /// `None` if nothing that was learned holds calls back. Otherwise, for how long the breaker has been open.
-    pub fn slowdown(&self, now: f64) -> Option<f64> {
+    /// `None` if nothing that was learned holds calls back.
+    pub fn slowdown(&self, now: f64) -> Option<Slowdown> {
         let (breaker, is_idle) = (&self.state.breaker, self.state.is_idle(now) && self.queue.waiting() == 0);
         match breaker.is_open() {
             _ if is_idle => None,
-            true => Some((now - breaker.began_at).max(f64::MIN_POSITIVE)),
-            false => self.state.pace.exists().then_some(0.0),
+            true => Some(Slowdown::Failing { for_ms: now - breaker.began_at }),
+            false => self.state.pace.exists().then_some(Slowdown::Paced),
         }
+    }
+
+    pub fn is_failing(&self, now: f64) -> bool {
+        matches!(self.slowdown(now), Some(Slowdown::Failing { .. }))
     }
 
     fn is_canary_out(&self) -> bool {

@@ -38,8 +38,8 @@ impl Default for Limits {
 }
 
 impl Limits {
-    pub fn of_scope() -> Self {
-        Self { concurrency: u32::MAX, max_queue: u32::MAX, is_scope: true, ..Self::default() }
+    pub fn of_scope(max_queue: u32) -> Self {
+        Self { concurrency: u32::MAX, max_queue, is_scope: true, ..Self::default() }
     }
 
     /// `connections` is the most that the runtime can have open.

@@ -32,7 +32,7 @@ mod ticket;
 mod time;
 
 pub use admission::{Host, RENEW_EVERY_MS};
-pub use advice::{Advice, Held};
+pub use advice::{Advice, Held, Slowdown};
 pub use caller::{Caller, WaitLimit};
 pub use claim::Claim;
 pub(crate) use control::{Breaker, Pace};

@@ -60,7 +60,10 @@ impl Observer {
         } else if ticket.is_canary {
             self.canary_failed_at = now;
         }
-        if ticket.blame == Blame::Site && (state.breaker.is_open() || state.pace.goodput > 0.0) {
+        if ticket.blame == Blame::Site
+            && !state.breaker.is_blocked()
+            && (state.breaker.is_open() || state.pace.goodput > 0.0)
+        {
             report.finding = Finding::Cleared;
         }
         if ticket.blame == Blame::Bystander {

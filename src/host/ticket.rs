@@ -28,10 +28,11 @@ pub struct Ticket {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blame {
     Host,
+    /// The failure belongs to a limited part of the host, whose scope hears of it instead.
     Part,
-    /// What the host has concluded from such failures so far was wrong too.
+    /// The failure belongs to the host's site, so the host also drops the pace that it learned from such failures.
     Site,
-    /// The host is a part's scope, and the request a first attempt that did not pass it.
+    /// Only for a part's scope: a request that did not take a turn there was refused, and so spent the part's limit.
     Bystander,
 }
 

@@ -53,6 +53,10 @@ impl Collection for Membership<'_> {
         self.item.has_started
     }
 
+    fn has_queued(&self) -> bool {
+        self.scheduler.has_queued(self.item.lane)
+    }
+
     fn start(&mut self) {
         if !std::mem::replace(&mut self.item.has_started, true) {
             self.scheduler.note_first_turn(self.item.lane);

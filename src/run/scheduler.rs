@@ -144,6 +144,10 @@ impl Scheduler {
         self.change(lane, &|lane| lane.queued = lane.queued.saturating_sub(1));
     }
 
+    pub fn has_queued(&self, lane: usize) -> bool {
+        self.lanes.get(lane).is_some_and(|lane| lane.queued > 0)
+    }
+
     /// Notes whether an attempt met a temporary failure.
     pub fn note_attempt(&mut self, lane: usize, failed: bool) {
         self.change(lane, &|lane| {

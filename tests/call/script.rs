@@ -134,6 +134,10 @@ pub struct Item {
 }
 
 impl Collection for Item {
+    fn has_queued(&self) -> bool {
+        false
+    }
+
     fn has_started(&self) -> bool {
         self.has_started
     }

@@ -5,6 +5,7 @@ use crate::draw::{Draw, World};
 use crate::model::{Load, Record};
 use crate::shortfalls::Requirements;
 use crate::snapshot;
+use forbear::retry::Reason;
 
 const WORLDS: u64 = 20;
 const FIGURES: [&str; 4] = ["lost", "requests", "time", "latency"];
@@ -14,7 +15,7 @@ const NONE_LOST: [f64; 2] = [0.1; 2];
 pub fn figures(world: &World, run: &Record) -> [f64; 4] {
     let World { scenario, ideal_ms, noise, broken } = world;
     [
-        (100.0 * (world.due() / scenario.jobs as f64 - run.delivered())).max(0.0),
+        (100.0 * (world.due() - run.count(Reason::Ok) as f64) / scenario.jobs as f64).max(0.0),
         run.requests.len() as f64 / (world.due() / (1.0 - noise) + 4.0 * *broken as f64),
         run.elapsed_ms / ideal_ms,
         run.mean_latency_ms() / scenario.server.capacity.latency_ms,

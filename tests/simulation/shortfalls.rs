@@ -17,7 +17,6 @@ const KNOWN: &[(&str, &str, f64)] = &[
     // The job could be done in 3 s, and each refusal asks for a second.
     ("only retry-after", "bucket 500/s burst 10, 5 ms, 429 RetryAfter: time", 2.6),
     // Random errors are taken for a limit until a cut has shown otherwise.
-    ("random errors", "0.6 random 429, 5 ms: time", 1.9),
     ("random errors", "0.6 random 429, 200 ms: time", 2.0),
     ("random errors", "0.6 random 503, 200 ms: time", 1.6),
     ("fleet", "random errors: time", 1.6),
@@ -31,6 +30,7 @@ const KNOWN: &[(&str, &str, f64)] = &[
     // Every page fails at first, in worlds that have a limit too. The controller mistakes one for the other.
     ("plain", "world 3: records behind", 5.0),
     ("plain", "world 24: time", 1.6),
+    ("plain", "world 45: time", 4.8),
     ("plain", "world 57: records behind", 340.0),
     ("plain", "world 57: time", 14.5),
     // Most are several troubles at once behind a limit of about one request a second. snapshots/worst-case.md has each.

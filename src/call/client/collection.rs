@@ -4,6 +4,9 @@ pub trait Collection {
     /// Whether the item has had its first turn, with which its budget starts.
     fn has_started(&self) -> bool;
 
+    /// Whether other items of its host are waiting for their first turn.
+    fn has_queued(&self) -> bool;
+
     /// Ends the wait for a first turn.
     fn start(&mut self);
 

@@ -3,12 +3,13 @@
 //! A last attempt is not a probe: it waits until something like it has been served, or for a minute. And an item that
 //! met a 403 waits to learn whether its page is forbidden or its host has blocked us.
 
+use super::hosts::HostId;
 use super::route::ClientRoute;
 use super::state::Setback;
 use crate::call::action::{Action, Event};
 use crate::call::attempt::Context;
 use crate::call::route::Progress;
-use crate::host::{Advice, Cause, Held, MINUTE_MS, NEVER};
+use crate::host::{Advice, Held, MINUTE_MS, NEVER};
 use crate::retry::{Category, Reason, Stop};
 
 /// The attempt before the last waits this long for a group of paths that is refused by itself. Most limits have room
@@ -36,13 +37,19 @@ impl ClientRoute<'_, '_> {
         let Advice::Wait { until } = advice else { return Ok(None) };
         self.leave_host(cx);
         self.leave_scope(cx);
-        self.call.timeline.wait_for(Some(Cause::Backoff), cx);
         let look_ms = (LOOK_SHARE * (cx.now - setback.held_since.unwrap_or(setback.at))).clamp(LOOK_MS.0, LOOK_MS.1);
         Ok(Some(Action::Wait.until(until.min(cx.now + look_ms))))
     }
 
     fn held(&self, setback: Setback) -> Held {
-        Held { failed_at: setback.at, is_queued: self.call.admission.is_queued() }
+        let has_followers =
+            setback.forbidden_by.is_some() && self.collection.as_ref().is_some_and(|it| it.has_queued());
+        Held {
+            failed_at: setback.at,
+            was_refused: setback.is_refusal,
+            is_queued: self.call.admission.is_queued(),
+            has_followers,
+        }
     }
 
     fn judge_forbidden(&mut self, setback: Setback, by: f64, cx: &mut Context) -> Result<Advice, Stop> {
@@ -53,6 +60,10 @@ impl ClientRoute<'_, '_> {
                 self.call.setback = Some(Setback { forbidden_by: None, ..setback });
                 let (attempt, wait_ms) =
                     (cx.operation.attempts(), host.model.status().closed_for(&self.call.demand(), cx.now).ceil());
+                if cx.operation.attempts_left() == 0 || wait_ms > cx.operation.longest_wait_ms(cx.now) {
+                    return Err(Stop::for_now(Reason::Deferred, wait_ms));
+                }
+                cx.events.push(Event::Discard);
                 cx.events.push(Event::Retry {
                     attempt,
                     status: Some(403),
@@ -87,8 +98,8 @@ impl ClientRoute<'_, '_> {
             return of_host;
         }
         if let Some(entry) = scope.and_then(|number| self.client.entry(number)) {
-            // A canary is like any call of a site, but not like those of a part.
-            let has_canary = host.model.status().has_canary() && host.sibling.is_member();
+            // The canary is under a site's limit as every page is, but it most likely lies outside a part.
+            let has_canary = host.model.status().has_canary() && host.site.as_ref().map(HostId::number) == scope;
             return if is_last {
                 entry.model.status().advise_last_attempt(held, has_canary, now)
             } else {

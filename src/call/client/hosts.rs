@@ -5,7 +5,7 @@ use super::robots::RobotsCache;
 use super::scope::{Part, Sibling, Site, site_name};
 use crate::fleet::Member;
 use crate::headers::ResetUnit;
-use crate::host::Limits;
+use crate::host::{Limits, Slowdown, Stats};
 use crate::retry::Fingerprint;
 use slab::Slab;
 use std::collections::HashMap;
@@ -116,7 +116,8 @@ impl Client {
         let host = self.add(key, key.into(), settings, now);
         // A host that is first met while its site is being paced is most likely behind the same limit.
         let site = site_name(key).and_then(|name| self.find(&scope_key(&name)));
-        let is_paced = site.as_ref().and_then(|site| self.host(site)?.model.status().slowdown(now)) == Some(0.0);
+        let is_paced =
+            site.as_ref().and_then(|site| self.host(site)?.model.status().slowdown(now)) == Some(Slowdown::Paced);
         if let Some(entry) = self.host_mut(&host) {
             entry.site = site;
             if is_paced {
@@ -130,7 +131,8 @@ impl Client {
     pub(super) fn part_of(&mut self, host: &HostId, now: f64) -> Option<usize> {
         let entry = self.host(host)?;
         if entry.part_scope.is_none() {
-            let scope = self.find_or_add_scope(format!("{}#part", entry.public_key), now);
+            let scope =
+                self.find_or_add_scope(format!("{}#part", entry.public_key), entry.model.limits().max_queue, now);
             self.host_mut(host)?.part_scope = Some(scope);
         }
         self.host(host)?.part_scope.as_ref().map(HostId::number)
@@ -140,14 +142,15 @@ impl Client {
     pub(super) fn site_of(&mut self, host: &HostId, may_add: bool, now: f64) -> Option<usize> {
         let entry = self.host(host)?;
         if entry.site.is_none() && may_add {
-            let scope = self.find_or_add_scope(site_name(&entry.public_key)?, now);
+            let scope = self.find_or_add_scope(site_name(&entry.public_key)?, entry.model.limits().max_queue, now);
             self.host_mut(host)?.site = Some(scope);
         }
         self.host(host)?.site.as_ref().map(HostId::number)
     }
 
-    fn find_or_add_scope(&mut self, name: String, now: f64) -> HostId {
-        let (key, settings) = (scope_key(&name), HostSettings { limits: Limits::of_scope(), ..Default::default() });
+    fn find_or_add_scope(&mut self, name: String, max_queue: u32, now: f64) -> HostId {
+        let (key, settings) =
+            (scope_key(&name), HostSettings { limits: Limits::of_scope(max_queue), ..Default::default() });
         self.find(&key).unwrap_or_else(|| self.add(&key, name, settings, now))
     }
 
@@ -208,6 +211,20 @@ impl Client {
     /// Leaves out the scopes.
     pub fn hosts(&self) -> impl Iterator<Item = &HostEntry> {
         self.entries.iter().map(|(_, entry)| entry.as_ref()).filter(|entry| !entry.model.limits().is_scope)
+    }
+
+    /// A host's stats, with what its scopes add to them.
+    pub fn stats(&self, host: &HostEntry, now: f64) -> Stats {
+        let of = |scope: &Option<HostId>| Some(self.host(scope.as_ref()?)?.model.status().stats(now));
+        let mut stats = host.model.status().stats(now);
+        if let Some(site) = of(&host.site).filter(|_| host.sibling.is_member()) {
+            stats.requests_per_second = stats.requests_per_second.min(site.requests_per_second);
+            (stats.limited_by, stats.trouble) = (stats.limited_by.or(site.limited_by), stats.trouble.or(site.trouble));
+        }
+        if let Some(part) = of(&host.part_scope).filter(|part| part.queued > 0) {
+            (stats.queued, stats.limited_by) = (stats.queued + part.queued, stats.limited_by.or(part.limited_by));
+        }
+        stats
     }
 
     /// Applies new settings, and gives the tasks to wake.

@@ -11,12 +11,12 @@ use super::state::{ClientCall, Setback};
 use super::time_limits;
 use super::turn::Admission;
 use crate::call::action::{Action, Event, Redirect};
-use crate::call::attempt::{Attempt, Context, Exit, Product};
+use crate::call::attempt::{Attempt, Context, Product};
 use crate::call::input::{Head, Input};
 use crate::call::observation::Observation;
 use crate::call::route::{Progress, Route};
 use crate::headers::Headers;
-use crate::host::{Cause, RENEW_EVERY_MS, Signal, is_refusal};
+use crate::host::{Cause, Demand, RENEW_EVERY_MS, Signal, is_refusal};
 use crate::retry::{Assessment, Category, Defect, ErrorChain, Policy, Reason, Stop, Verdict};
 
 pub struct ClientRoute<'a, 'c> {
@@ -42,7 +42,9 @@ impl ClientRoute<'_, '_> {
         let result = act(admission, completion, &mut permit, cx);
         permit.wake_waiters(cx);
         if timeline.is_observed {
-            let changes = entry.changes.since_last(entry.model.status().stats(cx.now), entry.model.limits(), cx.now);
+            let stats = self.client.stats(self.call.host(self.client)?, cx.now);
+            let entry = self.client.host_mut(self.call.host_id()?)?;
+            let changes = entry.changes.since_last(stats, entry.model.limits(), cx.now);
             cx.events.extend(changes.map(|change| Event::Observed(Observation::Host(change))));
         }
         Some(result)
@@ -87,12 +89,18 @@ impl ClientRoute<'_, '_> {
         (status, verdict, category) == (Some(403), Verdict::Permanent, Some(Category::Forbidden))
             && self.collection.is_some()
             && self.call.hop.is_none()
-            && cx.operation.attempts_left() > 0
             && cx.operation.can_repeat()
             && self
                 .call
                 .host(self.client)
                 .is_some_and(|it| it.model.limits().adaptive && it.model.status().may_have_served())
+    }
+
+    /// The 403 of a host that has blocked us is not the page's, so a later try may help.
+    fn defer_if_blocked(&self, attempt: &Attempt, cx: &Context) -> Result<(), Stop> {
+        let is_forbidden = Signal::of(&attempt.assessment) == Signal::Forbidden;
+        let is_blocked = is_forbidden && self.limited_by(cx.now) == Some(Cause::Blocked);
+        if is_blocked { Err(Stop::for_now(Reason::Deferred, 0.0)) } else { Ok(()) }
     }
 
     /// Complete when robots.txt allows the request, or is not obeyed.
@@ -171,8 +179,13 @@ impl Route for ClientRoute<'_, '_> {
         let action = step.as_ref().map(|step| &step.action);
         if self.call.timeline.is_observed {
             let is_waiting = matches!(action, Some(Action::Wait | Action::Sleep));
-            // With every gate open, it is the calls ahead of it that hold it.
-            let cause = is_waiting.then(|| self.limited_by(cx.now).unwrap_or(Cause::Concurrency));
+            // With every gate open, a call is held by those ahead of it in the queue, or else by its own last failure.
+            let otherwise = if self.call.admission.is_queued() || self.call.scope.is_some() {
+                Cause::Concurrency
+            } else {
+                Cause::Backoff
+            };
+            let cause = is_waiting.then(|| self.limited_by(cx.now).unwrap_or(otherwise));
             self.call.timeline.wait_for(cause, cx);
         }
         if matches!(action, None | Some(Action::SendCanary)) {
@@ -243,28 +256,24 @@ impl Route for ClientRoute<'_, '_> {
         self.call.timeline.note(&attempt.assessment);
         self.count_body(attempt);
         let step = progress.unwrap_or(Ok(None))?;
-        // The 403 of a host that has blocked us is not the page's, so a later try may help.
-        let is_forbidden = Signal::of(&attempt.assessment) == Signal::Forbidden;
-        if step.is_none()
-            && is_forbidden
-            && !self.may_appeal(attempt, cx)
-            && self.limited_by(cx.now) == Some(Cause::Blocked)
-        {
-            return Err(Exit::from(Stop::for_now(Reason::Deferred, 0.0)));
+        if step.is_none() && !self.may_appeal(attempt, cx) {
+            self.defer_if_blocked(attempt, cx)?;
         }
         Ok(step)
     }
 
-    fn appeal(&mut self, attempt: &Attempt, cx: &mut Context) -> bool {
-        let may_appeal = self.may_appeal(attempt, cx);
-        if may_appeal {
-            self.call.timeline.end_attempt(cx);
-            // The other half of its time is left for the retry.
-            let by = cx.now + cx.operation.longest_wait_ms(cx.now) / 2.0;
-            self.call.setback =
-                Some(Setback { at: cx.now, is_refusal: false, held_since: None, forbidden_by: Some(by) });
+    fn appeal(&mut self, attempt: &Attempt, may_retry: bool, cx: &mut Context) -> Result<bool, Stop> {
+        if !self.may_appeal(attempt, cx) {
+            return Ok(false);
         }
-        may_appeal
+        if !may_retry {
+            return self.defer_if_blocked(attempt, cx).map(|()| false);
+        }
+        self.call.timeline.end_attempt(cx);
+        // The other half of its time is left for the retry.
+        let forbidden_by = Some(cx.now + cx.operation.longest_wait_ms(cx.now) / 2.0);
+        self.call.setback = Some(Setback { at: cx.now, is_refusal: false, held_since: None, forbidden_by });
+        Ok(true)
     }
 
     fn back_off(&mut self, attempt: &Attempt, cx: &mut Context) {
@@ -286,14 +295,17 @@ impl Route for ClientRoute<'_, '_> {
 
     fn renew(&mut self, cx: &mut Context) -> f64 {
         let (ticket, sent_at) = (self.call.ticket, self.call.sent_at);
+        let scope_model = self.call.scope.as_ref().and_then(|turn| Some(&self.client.entry(turn.number)?.model));
+        let is_scope_closed = scope_model.is_some_and(|it| it.status().closed_for(&Demand::PLAIN, cx.now) > 0.0);
         let scope = self.call.scope.as_ref().and_then(|turn| Some((self.client.entry_mut(turn.number)?, turn.ticket?)));
         let holds_scope = scope.is_some_and(|(scope, ticket)| scope.model.renew(ticket, cx.now));
         let is_held = self.at_host(cx, |_, _, permit, cx| {
             let is_held = ticket.is_some_and(|it| permit.host.renew(it, cx.now));
             let is_silent = is_held && cx.now >= sent_at.max(permit.host.latency().answered_at()) + RENEW_EVERY_MS;
             let collection = permit.collection.as_mut();
-            let collection =
-                collection.filter(|_| is_silent || permit.host.status().closed_for(&permit.demand, cx.now) > 0.0);
+            let collection = collection.filter(|_| {
+                is_silent || is_scope_closed || permit.host.status().closed_for(&permit.demand, cx.now) > 0.0
+            });
             cx.events.extend(collection.is_some_and(|it| it.note_stall()).then_some(Event::Room));
             is_held
         });
@@ -308,6 +320,7 @@ impl Route for ClientRoute<'_, '_> {
         if stop.reason == Reason::Deferred || self.call.admission.is_queued() {
             self.call.circumstances.cause = self.limited_by(cx.now);
         }
+        cx.events.extend(self.call.admission.end_canary().then_some(Event::EndCanary));
         self.call.admission.wait_outside(false, false, cx);
         self.leave_scope(cx);
         self.at_host(cx, |admission, completion, permit, cx| {

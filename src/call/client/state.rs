@@ -71,7 +71,7 @@ pub struct ClientCall {
     pub(super) announced: Vec<Announcement>,
     pub(super) admission: Admission,
     pub(super) scope: Option<Box<ScopeTurn>>,
-    /// Its rank at its site, which it keeps until its request has left.
+    /// The round in which it has its turn at its site. It keeps that until its request has left.
     pub(super) round: Option<f64>,
     /// `None` until an attempt has failed.
     pub(super) setback: Option<Setback>,

@@ -167,7 +167,9 @@ impl Admission {
     pub fn stop_waiting(&mut self, permit: &mut Permit, cx: &mut Context) {
         let Some(queued) = self.queued.take() else { return };
         cx.operation.add_wait(cx.now - queued.from);
-        if let Some(collection) = permit.collection.as_mut().filter(|collection| !collection.has_started()) {
+        // An item's first turn is the one at its host.
+        let is_at_host = !permit.host.limits().is_scope;
+        if let Some(collection) = permit.collection.as_mut().filter(|it| is_at_host && !it.has_started()) {
             collection.start();
             cx.events.push(Event::Room);
             cx.operation.restart_budget(cx.now);

@@ -75,6 +75,7 @@ impl NewCall {
                 is_response_private,
                 item,
                 store_cause,
+                set_aside: Default::default(),
             };
             let mut call = RunningCall { driver, frontend, robots_key, is_identified: false };
             async move {

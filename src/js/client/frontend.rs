@@ -61,6 +61,8 @@ pub struct ClientFrontend {
     pub item: Option<StartedItem>,
     /// What the store's latest answer was: an error, or `null` for a reply. `None` while it is silent.
     pub store_cause: Option<JsValue>,
+    /// What the call's own attempt left, while a canary is out.
+    pub set_aside: AttemptValues,
 }
 
 #[derive(Serialize)]
@@ -190,6 +192,7 @@ impl Frontend for ClientFrontend {
             (&Action::ReadRest { size }, _, Some(reader)) => Ok(reader.read_rest(attempt, size)),
             (Action::EndRead, _, Some(reader)) => Ok(reader.abandon()),
             (Action::SendCanary, ..) => {
+                self.set_aside = std::mem::take(attempt);
                 let signal = attempt.controller.insert(AbortController::new()?).signal();
                 self.canary().ok_or(JsValue::UNDEFINED)?.send(&self.options().fetch()?.value, &signal, true, 0.0, None)
             }
@@ -237,7 +240,7 @@ impl Frontend for ClientFrontend {
                 }
             }
             Event::EndCanary => {
-                let mut canary = std::mem::take(&mut driver.attempt);
+                let mut canary = std::mem::replace(&mut driver.attempt, std::mem::take(&mut self.set_aside));
                 canary.discard_response(&driver.task.js, 0.0);
                 canary.abort(&JsValue::UNDEFINED);
             }

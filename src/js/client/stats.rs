@@ -39,7 +39,7 @@ struct HostStats<'a> {
 pub fn stats(client: &Client, unchanged: f64, now: f64) -> JsValue {
     let (hosts, wall_now) = (Object::new(), wall_now());
     for host in client.hosts() {
-        let (Counts { operations, attempts, results }, stats) = (host.counts, host.model.status().stats(now));
+        let (Counts { operations, attempts, results }, stats) = (host.counts, client.stats(host, now));
         let statuses = Object::new();
         for &(status, count) in &host.statuses {
             Reflect::set(&statuses, &status.into(), &count.into()).ok();

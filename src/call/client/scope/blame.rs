@@ -5,8 +5,11 @@ use crate::call::action::Event;
 use crate::call::attempt::Context;
 use crate::call::client::hosts::HostId;
 use crate::call::client::route::ClientRoute;
-use crate::host::{Blame, Demand, MINUTE_MS, Signal, Ticket, is_refusal};
+use crate::host::{Blame, Demand, MINUTE_MS, Signal, Slowdown, Ticket, is_refusal};
 use crate::retry::{Assessment, Category};
+
+/// First attempts can keep a part's limit spent. In a list they come to an end, but single calls may never.
+const LONGEST_WAIT_AT_PART_MS: f64 = 10.0 * MINUTE_MS;
 
 impl ClientRoute<'_, '_> {
     /// The scope that is holding back such calls, and how many of this call's attempts came before it could join.
@@ -19,8 +22,12 @@ impl ClientRoute<'_, '_> {
         if let Some((site, _)) = holding(&host.site).filter(|_| host.sibling.is_member()) {
             return Some((site, 0));
         }
-        let ((part, failing_ms), is_covered) = (holding(&host.part_scope)?, host.part.covers(group));
-        let is_in_part = is_covered || self.call.setback.is_some_and(|it| it.is_refusal);
+        let ((part, slowdown), is_covered) = (holding(&host.part_scope)?, host.part.covers(group));
+        let failing_ms = if let Slowdown::Failing { for_ms } = slowdown { for_ms } else { 0.0 };
+        let is_in_part = is_covered
+            || self.call.setback.is_some_and(|it| {
+                it.is_refusal && (self.collection.is_some() || cx.now < it.at + LONGEST_WAIT_AT_PART_MS)
+            });
         (is_in_part && self.is_part_trusted(failing_ms, cx)).then_some((part, u32::from(!is_covered)))
     }
 
@@ -37,8 +44,7 @@ impl ClientRoute<'_, '_> {
             passed.into_iter().for_each(|(scope, ticket)| self.tell_scope(scope, ticket, None, cx));
             return Blame::Host;
         };
-        let (is_host_failing, passed_number) =
-            (host.model.status().slowdown(cx.now) > Some(0.0), passed.map(|it| it.0));
+        let (is_host_failing, passed_number) = (host.model.status().is_failing(cx.now), passed.map(|it| it.0));
         let site = self.blame_site(assessment, cx);
         let part = self.call.host(self.client).and_then(|host| host.part_scope.as_ref()).map(HostId::number);
         let has_passed_part = part.is_some() && part == passed_number;
@@ -55,7 +61,9 @@ impl ClientRoute<'_, '_> {
             if Signal::of(assessment) == Signal::Refused { Some(Category::RateLimited) } else { assessment.category };
         let news = Assessment { hint_ms, category, quota: None, ..*assessment };
         if let Some((scope, ticket)) = passed {
-            let is_news = Some(scope) == owner || Signal::of(assessment) == Signal::Answered;
+            // The canary most likely lies outside a part, so its success says nothing of that.
+            let is_served = Signal::of(assessment) == Signal::Answered && !(is_canary && has_passed_part);
+            let is_news = Some(scope) == owner || is_served;
             self.tell_scope(scope, ticket.sent_at(self.call.sent_at), is_news.then_some(&news), cx);
         }
         if let Some(scope) = owner.filter(|_| owner != passed_number) {
@@ -94,13 +102,13 @@ impl ClientRoute<'_, '_> {
         }
         let slowdown = site.model.status().slowdown(cx.now);
         let is_together = is_refusal(assessment) && site.siblings.note_refused(id.number(), sent_at, cx.now);
-        if is_together && (host.sibling.is_new() || host.model.status().slowdown(cx.now) <= Some(0.0)) {
+        if is_together && (host.sibling.is_new() || !host.model.status().is_failing(cx.now)) {
             host.sibling.note_coincidence();
         }
         if !signal.may_be_limit() || !host.sibling.is_member() || (slowdown.is_none() && !is_together) {
             return None;
         }
-        if slowdown == Some(0.0) && sent_at >= site.model.status().recovered_at() {
+        if slowdown == Some(Slowdown::Paced) && sent_at >= site.model.status().recovered_at() {
             host.sibling.strike(id.number(), &mut site.siblings, site.users);
         }
         host.sibling.is_member().then_some(number)

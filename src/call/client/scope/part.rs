@@ -11,12 +11,12 @@ const MOST_GROUPS: usize = 16;
 const RETRIES_KEPT: f64 = 32.0;
 /// A host whose other paths fail more often than this has random errors, which explain any one call's failures.
 const QUIET_SHARE: f64 = 0.05;
-/// Bare 503s may be broken pages, for which waiting is of no use. Each call at stake is worth this much of it.
+/// Bare 503s may be broken pages, for which waiting is of no use. Calls wait this long for each page at stake.
 const PATIENCE_PER_CALL_MS: f64 = 1000.0;
-/// Pages that failed in a row are most likely broken, and are worth only this much together.
+/// Pages that failed in a row are most likely broken, so calls wait only this long for them.
 const PATIENCE_FOR_RUN_MS: f64 = 3000.0;
 
-/// Pages failed in a row if so many of so many first attempts did, from the first refusal on.
+/// Pages failed in a row if `ONSET_RUN` of the `ONSET_SAMPLE` first attempts from the first refusal on did.
 const ONSET_RUN: f64 = 9.0;
 const ONSET_SAMPLE: f64 = 12.0;
 

@@ -25,7 +25,7 @@ pub struct Site {
     is_served_since_strike: bool,
     /// The host with which its trouble last began.
     struck: Option<usize>,
-    /// The round of the latest turn. Each host has one turn in a round.
+    /// The hosts take turns in rounds, with one call of each in a round. This is the number of the present round.
     pub round: f64,
 }
 

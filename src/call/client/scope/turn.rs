@@ -42,6 +42,7 @@ impl ClientRoute<'_, '_> {
         if let Some(turn) = self.call.scope.as_mut().filter(|_| step.is_none()) {
             turn.granted_in = Some(epoch);
             if let (Some(round), Some(site)) = (self.call.round, self.client.entry_mut(turn.number)) {
+                // A probe may be taken from far back in the queue, so the site moves on by one round at most.
                 site.siblings.round = site.siblings.round.max(round - 1.0).min(site.siblings.round + 1.0);
             }
         }
