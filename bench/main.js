@@ -15,11 +15,11 @@ const DEFAULT_SECTIONS = [
   'collect',
   'fleet',
 ];
-const SECTIONS = [...DEFAULT_SECTIONS, 'soak', 'crawl'];
+const SECTIONS = [...DEFAULT_SECTIONS, 'soak', 'crawl', 'wide'];
 
 const USAGE = `Usage: npm run bench -- [SECTION…] [OPTION…]
 
-Sections: ${DEFAULT_SECTIONS.join(', ')}, and only when named, soak and crawl.
+Sections: ${DEFAULT_SECTIONS.join(', ')}, and only when named, soak, crawl and wide.
 
 Under another Node than 24, it fetches that with micromamba. Run it on a machine that is doing nothing else.
 
@@ -27,7 +27,7 @@ Under another Node than 24, it fetches that with micromamba. Run it on a machine
   --repeat N     scenarios: run forbear N times, and give the median
   --trace DIR    scenarios: save the requests that each server saw
   --alone        scenarios: run forbear without its peers (implies --print)
-  --only WORD    scenarios and throughput: run those whose key has WORD (implies --print)
+  --only WORD    scenarios, throughput and wide: run those whose key has WORD (implies --print)
   --minutes N    soak: run for N minutes (implies --print)`;
 
 /** @typedef {{ print: boolean, alone?: boolean, only?: string, repeat?: number, trace?: string, minutes?: number }} Options */

@@ -3,10 +3,13 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { constants, createSecureServer } from 'node:http2';
+import { createServer as createHttpsServer } from 'node:https';
+import { connect, createServer as createNetServer } from 'node:net';
 import { describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { certificate, openssl } from '../support/certificate.js';
 import { runScript } from '../support/programs.js';
+import { serve as serveHttp1 } from '../support/server.js';
 import { closed, open } from './transport.js';
 
 /** `handle(stream, headers, index)` answers. A request in HTTP/1 gets the text `1.1`. */
@@ -35,6 +38,41 @@ function answer(stream, body, headers) {
 }
 
 describe('HTTP/2', { skip: openssl.skip }, () => {
+  test('requests that start together share one connection, or each open their own to an HTTP/1 server', async (t) => {
+    const { url, fetch, sockets } = await serve(t, (stream) => answer(stream, 'page'));
+    await Promise.all(Array.from({ length: 32 }, () => fetch(url).then((response) => response.text())));
+    assert.equal(sockets.length, 1);
+
+    const { key, cert } = await certificate(t);
+    const waiting = [];
+    const answerAll = (_request, response) => waiting.push(response) === 4 && waiting.map((it) => it.end());
+    const server = await serveHttp1(t, answerAll, (handle) => createHttpsServer({ key, cert }, handle));
+    const plain = open(t, { ca: cert }).fetch;
+    await Promise.all(Array.from({ length: 4 }, () => plain(`https://127.0.0.1:${server.port}/`)));
+    assert.equal(new Set(server.requests.map(({ socket }) => socket)).size, 4);
+  });
+
+  test('close ends a connection whose server is frozen', async (t) => {
+    const { url, cert } = await serve(t, (stream) => answer(stream, 'page'));
+    let [toServer, toClient] = [];
+    const relay = createNetServer({ allowHalfOpen: true }, (socket) => {
+      [toClient, toServer] = [socket.on('error', () => {}), connect(new URL(url).port, '127.0.0.1')];
+      toClient.pipe(toServer).pipe(toClient);
+    });
+    await once(relay.listen(0, '127.0.0.1'), 'listening');
+    t.after(() => relay.close());
+    const { fetch } = open(t, { ca: cert });
+    await (await fetch(`https://127.0.0.1:${relay.address().port}/`)).text();
+    toClient.unpipe(toServer).resume();
+    toServer.unpipe(toClient).destroy();
+    await fetch.close();
+    // Only a socket that is closed whole answers a write with a reset.
+    const writing = setInterval(() => toClient.write(Buffer.alloc(1)), 10);
+    await closed(toClient);
+    clearInterval(writing);
+    assert.ok(toClient.destroyed);
+  });
+
   test('requests of any method and body share one connection', async (t) => {
     const { url, fetch, sockets } = await serve(t, async (stream, headers) => {
       const chunks = [];

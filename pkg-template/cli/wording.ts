@@ -4,6 +4,8 @@ import { STATUS_CODES } from 'node:http';
 import type { Category, Outcome, Reason, RetryEvent } from 'forbear';
 import { wordsForMalformed } from '../node/connections/malformed.ts';
 
+export const LOCAL_TROUBLE = 'this machine has no network, no resolver or no free sockets';
+
 const FAULTS: Record<string, string> = {
   ECONNREFUSED: 'connection refused',
   ECONNRESET: 'connection reset',
@@ -29,6 +31,7 @@ const FAULTS: Record<string, string> = {
 
 const CATEGORIES: Partial<Record<Category, string>> = {
   dns: 'the DNS lookup failed',
+  local: LOCAL_TROUBLE,
   network: 'the connection failed',
   'proxy-auth': 'the proxy wants credentials',
   robots: 'robots.txt forbids it',
@@ -81,7 +84,9 @@ export function outcomeLine(outcome: Outcome, code: string | undefined): string 
   if (category === 'robots' && reason === 'deferred') {
     return `${url}: not sent, because robots.txt could not be had${when ? `; try again ${when}` : ''}`;
   }
-  const last = attempts === 0 ? 'not sent' : `${fault(status, category, code)} after ${count(attempts, 'attempt')}`;
+  const why = category === 'local' || category === 'dns' ? `, because ${CATEGORIES[category]}` : '';
+  const last =
+    attempts === 0 ? `not sent${why}` : `${fault(status, category, code)} after ${count(attempts, 'attempt')}`;
   return `${url}: ${[last, ENDINGS[reason], when && `try again ${when}`].filter(Boolean).join('; ')}`;
 }
 

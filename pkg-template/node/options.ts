@@ -12,6 +12,8 @@ const CHECKS: Record<keyof NodeTransportOptions, Check> = {
   noProxy: ['a string', (value) => typeof value === 'string'],
   proxyTunnel: BOOLEAN,
   connectTimeoutMs: ['a number', (value) => typeof value === 'number'],
+  maxSockets: ['a number', (value) => typeof value === 'number'],
+  lookup: ['a function', (value) => typeof value === 'function'],
   ca: ['the text of PEM certificates', (value) => typeof value === 'string' && hasCertificate(value)],
   insecure: BOOLEAN,
   http2: BOOLEAN,
@@ -29,8 +31,11 @@ export function checkOptions(options: NodeTransportOptions): void {
     const [expected, passes] = CHECKS[name as keyof NodeTransportOptions];
     if (value !== undefined && !passes(value)) throw new TypeError(`${name} must be ${expected}`);
   }
-  const { connectTimeoutMs = Infinity, proxy } = options;
+  const { connectTimeoutMs = Infinity, maxSockets = Infinity, proxy } = options;
   if (!(connectTimeoutMs > 0)) throw new RangeError('connectTimeoutMs must be above 0');
+  if (!(maxSockets >= 1 && Math.floor(maxSockets) === maxSockets)) {
+    throw new RangeError('maxSockets must be a whole number from 1, or Infinity');
+  }
   try {
     if (proxy) parseProxy(String(proxy), 'proxy');
   } catch (error) {

@@ -47,7 +47,7 @@ export type CollectOptions<R extends Read<never> = Read, Item = CollectItem> = R
 > & {
   /**
    * The most requests in flight, over all hosts. Items that are waiting do not count. The default does not hold back a host
-   * whose `'auto'` concurrency has risen.
+   * whose `'auto'` concurrency has risen, nor count requests that only wait on a silent host.
    * @default 32, or 6 in a Cloudflare Worker
    */
   concurrency?: number | undefined;

@@ -30,7 +30,24 @@ export interface CookieJar {
   setCookie(cookie: string, url: string): unknown;
 }
 
+/** Finds the addresses of a name, as Node's `dns.lookup` does. */
+export type NameLookup = (
+  hostname: string,
+  options: { all: true; hints: number },
+  callback: (error: Error | null, address?: string | { address: string; family: number }[], family?: number) => void,
+) => void;
+
 export interface NodeTransportOptions {
+  /**
+   * The most sockets that are open, idle ones included. A request that finds none free waits for one.
+   * @default three quarters of the process's limit on open files, with a wait of at most 5 s
+   */
+  maxSockets?: number | undefined;
+  /**
+   * Replaces name resolution. Requests for one name share a call, whose answer is kept for 30 s.
+   * @default DNS, and `dns.lookup` for the names that only the system knows
+   */
+  lookup?: NameLookup | undefined;
   /**
    * An HTTP or HTTPS proxy, which may have credentials in its URL. `''` means none.
    * @default the one in http_proxy, https_proxy or all_proxy, read as curl reads them

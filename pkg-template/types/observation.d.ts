@@ -1,7 +1,8 @@
 import type { Category, Outcome } from './outcome.js';
 
 /** Why a call waits. Later releases may add values. */
-export type WaitCause = 'backoff' | 'pause' | 'quota' | 'rate' | 'concurrency' | 'outage' | 'blocked' | 'robots';
+export type WaitCause =
+  'backoff' | 'pause' | 'quota' | 'rate' | 'concurrency' | 'outage' | 'blocked' | 'robots' | 'local';
 
 /** What a host's value changed to, and why. Later releases may add reasons. */
 export type HostChange =

@@ -23,6 +23,7 @@ export type Category =
   | 'timeout'
   | 'network'
   | 'dns'
+  | 'local'
   | 'tls'
   | 'auth'
   | 'proxy-auth'

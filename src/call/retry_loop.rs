@@ -33,6 +33,10 @@ impl Call {
 
     /// The first input is `Input::Done`, or what stopped the request from being prepared. After `Action::Finish` the call is over.
     pub fn step(&mut self, input: Input, now: f64, route: &mut dyn Route) -> Step {
+        // Only a client has limits that follow the host, and retryGet's wasm is kept small.
+        if cfg!(feature = "client") {
+            self.postpone(route.stopped_ms(now));
+        }
         let cx = &mut Context { operation: &mut self.operation, events: &mut self.events, now };
         let next = match input {
             Input::Timer if self.is_timer_early => Ok(Action::Continue.until(self.until)),
@@ -53,6 +57,18 @@ impl Call {
     /// The events of the last step, in order.
     pub fn take_events(&mut self) -> Vec<Event> {
         std::mem::take(&mut self.events)
+    }
+
+    /// Moves the call's limits by a time in which the process stood still. A budget of the caller's is a deadline.
+    fn postpone(&mut self, ms: f64) {
+        if ms > 0.0 && self.operation.policy.has_default_budget {
+            self.operation.excuse(ms);
+            let attempt = &mut self.progress.attempt;
+            (attempt.began_at, attempt.until) = (attempt.began_at + ms, attempt.until + ms);
+            if !self.is_wakeable && !matches!(self.progress.stage, Stage::New | Stage::Sleeping { .. }) {
+                (self.until, self.is_timer_early) = (self.until + ms, true);
+            }
+        }
     }
 
     fn finish(&mut self, stop: Stop, delivery: Delivery, now: f64, route: &mut dyn Route) -> Ending {
@@ -150,8 +166,8 @@ impl Loop {
             Input::Error(failure) => {
                 let carried = failure.response.as_ref().map(|head| route.assess(head, &cx.operation.policy));
                 self.attempt.take_error(&failure, carried, cx.operation)?;
-                if let Some(category) = route.defect(&failure.error).filter(|_| carried.is_none()) {
-                    self.attempt.assessment = self.attempt.assessment.failing(Verdict::Permanent, category);
+                if carried.is_none() {
+                    route.reassess(&failure.error, &mut self.attempt.assessment);
                 }
             }
             _ if route.extend(&mut self.attempt, cx) => return Ok(Action::Continue.until(self.attempt.until)),
@@ -199,7 +215,7 @@ impl Loop {
         }
         if self.hooks.should_retry && self.attempt.assessment.can_be_overridden() {
             self.stage = Stage::AskingShouldRetry;
-            let (attempt, category) = (cx.operation.attempts(), self.attempt.assessment.category);
+            let (attempt, category) = (cx.operation.attempts().max(1), self.attempt.assessment.category);
             return Ok(Action::ShouldRetry { attempt, category }.until(cx.deadline()));
         }
         self.appeal(true, cx, route)
@@ -226,7 +242,7 @@ impl Loop {
         let ms = wait.map_err(|stop| self.exit(stop, cx, route))?;
         self.attempt.discard_response(cx);
         route.back_off(&self.attempt, cx);
-        let (attempt, status, category) = (cx.operation.attempts(), assessment.status, assessment.category);
+        let (attempt, status, category) = (cx.operation.attempts().max(1), assessment.status, assessment.category);
         cx.events.push(Event::Retry { attempt, status, category, wait_ms: ms });
         self.stage = Stage::Sleeping { from: cx.now, ms };
         Ok(if self.hooks.sleep {

@@ -4,7 +4,7 @@ use super::action::{Redirect, Step};
 use super::attempt::{Attempt, Context, Exit};
 use super::input::{Head, Input};
 use crate::headers::Headers;
-use crate::retry::{Assessment, Category, Dialect, ErrorChain, Policy, Stop};
+use crate::retry::{Assessment, Dialect, ErrorChain, Policy, Stop};
 
 /// A step that must be carried out first, or `None` when a phase is complete.
 pub type Progress = Result<Option<Step>, Exit>;
@@ -15,10 +15,13 @@ pub trait Route {
         Assessment::of_response(head.status, Headers(&head.headers), head.received_at, policy, Dialect::Base)
     }
 
-    /// The category of an error that this route knows no retry can heal.
-    fn defect(&self, _error: &ErrorChain) -> Option<Category> {
-        None
+    /// Begins a step, and gives the time for which the process has stood still since the last.
+    fn stopped_ms(&mut self, _now: f64) -> f64 {
+        0.0
     }
+
+    /// Corrects the assessment of an error that came without a response, if this route knows it better.
+    fn reassess(&mut self, _error: &ErrorChain, _assessment: &mut Assessment) {}
 
     /// Whether a transport's error is hidden in a `RetryError`, since it may quote the request.
     fn wraps_errors(&self) -> bool {

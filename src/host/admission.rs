@@ -130,6 +130,10 @@ impl<C: Coordinator> Host<C> {
         is_held
     }
 
+    pub fn is_unanswered(&self, ticket: Ticket) -> bool {
+        self.queue.is_unanswered(ticket.place)
+    }
+
     /// Takes in what an attempt met, at its headers or its error. The permit is still held.
     pub fn report(
         &mut self,

@@ -16,6 +16,8 @@ pub enum Cause {
     Concurrency,
     Outage,
     Blocked,
+    /// This machine has no network, no resolver or no free sockets.
+    Local,
     /// A call waits for robots.txt, or for its Crawl-delay.
     Robots,
     /// A call waits before its next attempt, whatever the host could take.
@@ -31,6 +33,7 @@ impl Cause {
             Self::Concurrency => "concurrency",
             Self::Outage => "outage",
             Self::Blocked => "blocked",
+            Self::Local => "local",
             Self::Robots => "robots",
             Self::Backoff => "backoff",
         }

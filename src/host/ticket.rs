@@ -59,6 +59,11 @@ impl Ticket {
         Self { since, ..self }
     }
 
+    /// For a call whose process has stood still for so long.
+    pub fn later_by(self, ms: f64) -> Self {
+        Self { since: self.since + ms, ..self }
+    }
+
     pub fn blaming(self, blame: Blame) -> Self {
         Self { blame, ..self }
     }

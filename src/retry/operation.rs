@@ -146,6 +146,17 @@ impl Operation {
         }
     }
 
+    /// Takes back the latest attempt, which never had a chance.
+    pub fn uncount_attempt(&mut self) {
+        self.attempts = self.attempts.saturating_sub(1);
+        self.requests = self.requests.saturating_sub(self.policy.requests_per_attempt);
+    }
+
+    /// Notes a cause of failure that no attempt of the call's own has shown.
+    pub fn record_category(&mut self, category: Category) {
+        self.category = Some(category);
+    }
+
     /// Charges the attempt in progress for `requests` in all. Less than its least cost, or NaN, changes nothing.
     pub fn charge(&mut self, requests: f64) {
         let extra = (requests.ceil() as u32).saturating_sub(self.policy.requests_per_attempt);

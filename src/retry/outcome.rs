@@ -42,6 +42,7 @@ named! {
         Timeout = "timeout",
         Network = "network",
         Dns = "dns",
+        Local = "local",
         Tls = "tls",
         Auth = "auth",
         ProxyAuth = "proxy-auth",

@@ -64,24 +64,28 @@ impl Collection for Membership<'_> {
     }
 
     fn acquire_permit(&mut self, task: u32, is_retry: bool, has_grown: bool) -> bool {
-        if has_grown && self.item.task.is_none() && self.scheduler.has_default_concurrency() {
+        if has_grown && self.item.task.is_none() && self.scheduler.permits.has_default_concurrency() {
             return true;
         }
         if self.item.task.replace(task).is_none() {
-            self.scheduler.ask_for_permit(self.item.lane, task, is_retry);
+            self.scheduler.permits.ask(self.item.lane, task, is_retry);
         }
-        self.scheduler.has_permit(self.item.lane, task)
+        self.scheduler.permits.has(self.item.lane, task)
     }
 
-    fn release_permit(&mut self) -> Option<u32> {
-        self.scheduler.release_permit(self.item.lane, self.item.task.take()?)
+    fn release_permit(&mut self) -> Vec<u32> {
+        self.item.task.take().map(|task| self.scheduler.permits.release(self.item.lane, task)).unwrap_or_default()
+    }
+
+    fn note_silence(&mut self) -> Option<Vec<u32>> {
+        self.scheduler.note_silence(self.item.lane, self.item.task?)
     }
 
     fn note_stall(&mut self) -> bool {
         self.scheduler.note_stall(self.item.lane)
     }
 
-    fn note_attempt(&mut self, failed: bool) {
-        self.scheduler.note_attempt(self.item.lane, failed);
+    fn note_attempt(&mut self, failed: bool, is_answered: bool) {
+        self.scheduler.note_attempt(self.item.lane, failed, is_answered);
     }
 }

@@ -3,6 +3,7 @@
 mod duplicates;
 mod item;
 mod journal;
+mod permits;
 mod refresh;
 mod scheduler;
 mod seen;

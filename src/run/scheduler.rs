@@ -1,14 +1,18 @@
-//! Fair turns for the hosts of one collection: which item starts next, and who gets the next request permit.
+//! Fair turns for the hosts of one collection: which item starts next.
 //!
 //! Each host has a lane. Whatever comes free goes to the lane that has least of it, so a host that hangs keeps its
 //! share and no more. Whether a host may be asked at all is for its `Host` to say.
 
+use super::permits::{Permits, leave_line, take_least};
 use slab::Slab;
 use std::collections::{HashMap, VecDeque};
 
 /// How many items of a lane wait at their host for a first turn. Enough to keep it busy, and few enough that other
 /// calls to that host are not stuck behind a whole list.
 const QUEUED_PER_LANE: u32 = 8;
+
+/// More started items would only wait in line for a permit, each with the memory of a whole call.
+const MOST_AWAITING_PERMIT: usize = 128;
 
 /// However high `max_pending` is, nothing starts while this many results wait, since each may hold a body. So a high
 /// limit buys only a longer view down the list.
@@ -21,15 +25,18 @@ const MOST_UNTAKEN_BYTES: f64 = 32.0 * 1024.0 * 1024.0;
 /// broken together, and a host that is asked for nothing else looks like one that is down.
 const FAILURES_BEFORE_SCATTERING: u32 = 4;
 
-/// Choosing among this many lanes at the head of a line keeps a turn cheap with any number of hosts.
-const LANES_COMPARED: usize = 32;
+/// With more lanes than this, a host's connection would be closed before its next turn came. So a lane with only a
+/// few items left is finished first.
+const MANY_LANES: usize = 256;
+const FEW_ITEMS: usize = 16;
 
-const DEFAULT_CONCURRENCY: u32 = 32;
 const DEFAULT_MAX_PENDING: u32 = 1000;
 
 /// By default the backlog of a stalled host is set aside, so that the list can be read on for the other hosts. This
 /// many items may be, and one more for each that another host finishes meanwhile.
 const MOST_SET_ASIDE: u32 = 100_000;
+/// Nor do so many running items of silent hosts count. Each of those holds far more memory.
+const MOST_RUNNING_SILENT: u32 = 20_000;
 
 #[derive(Debug, Default)]
 struct Lane {
@@ -38,11 +45,10 @@ struct Lane {
     /// Started, and yet to have a first turn.
     queued: u32,
     running: u32,
-    in_flight: u32,
-    awaiting_permit: VecDeque<u32>,
     failures_in_a_row: u32,
     /// Its host is closed or silent.
     is_stalled: bool,
+    is_silent: bool,
     /// Where in the backlog the last scattered item was, in 2³²ths of its length.
     scatter: u32,
 }
@@ -52,8 +58,17 @@ impl Lane {
         !self.backlog.is_empty() && self.queued < QUEUED_PER_LANE
     }
 
+    /// If it can start an item, whether it waits among the lanes of silent hosts.
+    fn line(&self) -> Option<bool> {
+        self.can_start().then_some(self.is_silent)
+    }
+
     fn set_aside(&self) -> u32 {
         if self.is_stalled { self.backlog.len() as u32 } else { 0 }
+    }
+
+    fn running_silent(&self) -> u32 {
+        if self.is_silent { self.running } else { 0 }
     }
 
     fn take_item(&mut self) -> Option<u32> {
@@ -68,15 +83,14 @@ impl Lane {
 
 #[derive(Debug, Default)]
 pub struct Scheduler {
+    pub(super) permits: Permits,
     /// `None` for the default.
-    concurrency: Option<u32>,
     max_pending: Option<u32>,
     lanes: Slab<Lane>,
     lane_of_host: HashMap<String, usize>,
-    /// Exactly the lanes that can start an item.
+    /// Exactly the lanes that can start an item, with those of silent hosts apart.
     startable: VecDeque<usize>,
-    /// Exactly the lanes in which a task wants a permit.
-    lanes_awaiting_permit: VecDeque<usize>,
+    startable_silent: VecDeque<usize>,
     backlog: u32,
     /// The part of that which is in stalled lanes, and the items finished since there was none.
     set_aside: u32,
@@ -85,21 +99,17 @@ pub struct Scheduler {
     started: u32,
     untaken: u32,
     untaken_bytes: f64,
-    in_flight: u32,
+    running_silent: u32,
 }
 
 impl Scheduler {
     pub fn new(concurrency: Option<u32>, max_pending: Option<u32>) -> Self {
-        Self { concurrency, max_pending, ..Self::default() }
+        Self { permits: Permits::new(concurrency), max_pending, ..Self::default() }
     }
 
     pub fn wants_item(&self) -> bool {
         let room = if self.max_pending.is_some() { 0 } else { MOST_SET_ASIDE.saturating_add(self.finished_meanwhile) };
-        self.backlog - self.set_aside.min(room) + self.started < self.max_pending()
-    }
-
-    pub fn has_default_concurrency(&self) -> bool {
-        self.concurrency.is_none()
+        self.backlog - self.set_aside.min(room) + self.counted() < self.max_pending()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -119,22 +129,26 @@ impl Scheduler {
 
     /// The next item to start, and its lane.
     pub fn start_next(&mut self) -> Option<(u32, usize)> {
-        if self.started >= self.max_pending()
+        if self.counted() >= self.max_pending()
+            || self.permits.awaiting() >= MOST_AWAITING_PERMIT
             || self.untaken >= MOST_UNTAKEN
             || self.untaken_bytes >= MOST_UNTAKEN_BYTES
         {
             return None;
         }
-        let key = take_least(&mut self.startable, &self.lanes, |lane| lane.running)?;
+        let load = |key| self.lanes.get(key).map(|lane: &Lane| lane.running as usize);
+        let silent = self.permits.has_room_for_silent_host().then(|| take_least(&mut self.startable_silent, &load));
+        let key = silent.flatten().or_else(|| take_least(&mut self.startable, &load))?;
         let lane = self.lanes.get_mut(key)?;
         let item = lane.take_item()?;
         self.set_aside -= u32::from(lane.is_stalled);
+        self.running_silent += u32::from(lane.is_silent);
         lane.queued += 1;
         lane.running += 1;
         self.backlog -= 1;
         self.started += 1;
-        if lane.can_start() {
-            self.startable.push_back(key);
+        if let Some(is_silent) = lane.line() {
+            self.line(is_silent).push_back(key);
         }
         Some((item, key))
     }
@@ -148,9 +162,13 @@ impl Scheduler {
         self.lanes.get(lane).is_some_and(|lane| lane.queued > 0)
     }
 
-    /// Notes whether an attempt met a temporary failure.
-    pub fn note_attempt(&mut self, lane: usize, failed: bool) {
+    /// Notes whether an attempt met a temporary failure, and whether it got an answer of any kind.
+    pub fn note_attempt(&mut self, lane: usize, failed: bool, is_answered: bool) {
+        if is_answered {
+            self.permits.set_silent(lane, false);
+        }
         self.change(lane, &|lane| {
+            lane.is_silent &= !is_answered;
             lane.is_stalled &= failed;
             if lane.failures_in_a_row < FAILURES_BEFORE_SCATTERING {
                 lane.failures_in_a_row = if failed { lane.failures_in_a_row + 1 } else { 0 };
@@ -165,16 +183,33 @@ impl Scheduler {
         is_news
     }
 
+    /// Notes that a task's request waits on a silent host. If that frees its permit, returns the tasks that get one.
+    pub fn note_silence(&mut self, lane: usize, task: u32) -> Option<Vec<u32>> {
+        let granted = self.permits.note_silence(lane, task)?;
+        self.change(lane, &|lane| (lane.is_silent, lane.is_stalled) = (true, true));
+        Some(granted)
+    }
+
     /// A started item has its result.
     pub fn finish(&mut self, key: usize) {
         let Some(lane) = self.lanes.get_mut(key) else { return };
         lane.running = lane.running.saturating_sub(1);
+        self.running_silent = self.running_silent.saturating_sub(u32::from(lane.is_silent));
         self.untaken += 1;
         self.finished_meanwhile =
             if self.set_aside > 0 { self.finished_meanwhile.saturating_add(u32::from(!lane.is_stalled)) } else { 0 };
         if lane.running == 0 && lane.backlog.is_empty() {
             self.lane_of_host.remove(&lane.host);
             self.lanes.try_remove(key);
+            self.permits.close(key);
+        } else if self.startable.len() > MANY_LANES
+            && lane.line() == Some(false)
+            && lane.backlog.len() <= FEW_ITEMS
+            && !lane.is_stalled
+        {
+            leave_line(&mut self.startable, key);
+            self.startable.push_front(key);
+            self.permits.favour(key);
         }
     }
 
@@ -189,46 +224,10 @@ impl Scheduler {
         self.untaken = self.untaken.saturating_sub(1);
     }
 
-    /// Grants a permit or puts the task in line for one. A retry goes first, since its budget is running.
-    pub fn ask_for_permit(&mut self, key: usize, task: u32, is_retry: bool) {
-        let Some(lane) = self.lanes.get_mut(key) else { return };
-        if self.in_flight < self.concurrency.unwrap_or(DEFAULT_CONCURRENCY) {
-            self.in_flight += 1;
-            lane.in_flight += 1;
-            return;
-        }
-        if lane.awaiting_permit.is_empty() {
-            self.lanes_awaiting_permit.push_back(key);
-        }
-        if is_retry { lane.awaiting_permit.push_front(task) } else { lane.awaiting_permit.push_back(task) }
-    }
-
-    /// Whether a task that has asked for a permit has got it.
-    pub fn has_permit(&self, lane: usize, task: u32) -> bool {
-        self.lanes.get(lane).is_none_or(|lane| !lane.awaiting_permit.contains(&task))
-    }
-
-    /// Gives back a permit, or a place in line for one. Returns the task that gets the permit.
-    pub fn release_permit(&mut self, key: usize, task: u32) -> Option<u32> {
-        let lane = self.lanes.get_mut(key)?;
-        if let Some(place) = lane.awaiting_permit.iter().position(|waiting| *waiting == task) {
-            lane.awaiting_permit.remove(place);
-            if lane.awaiting_permit.is_empty() {
-                self.lanes_awaiting_permit.remove(self.lanes_awaiting_permit.iter().position(|lane| *lane == key)?);
-            }
-            return None;
-        }
-        lane.in_flight = lane.in_flight.saturating_sub(1);
-        let Some(key) = take_least(&mut self.lanes_awaiting_permit, &self.lanes, |lane| lane.in_flight) else {
-            self.in_flight = self.in_flight.saturating_sub(1);
-            return None;
-        };
-        let lane = self.lanes.get_mut(key)?;
-        lane.in_flight += 1;
-        if lane.awaiting_permit.len() > 1 {
-            self.lanes_awaiting_permit.push_back(key);
-        }
-        lane.awaiting_permit.pop_front()
+    /// The started items that count against `max_pending`.
+    fn counted(&self) -> u32 {
+        let exempt = if self.max_pending.is_some() { 0 } else { self.running_silent.min(MOST_RUNNING_SILENT) };
+        self.started.saturating_sub(exempt)
     }
 
     fn max_pending(&self) -> u32 {
@@ -237,21 +236,22 @@ impl Scheduler {
 
     fn change(&mut self, key: usize, change: &dyn Fn(&mut Lane)) {
         let Some(lane) = self.lanes.get_mut(key) else { return };
-        let could_start = lane.can_start();
+        let before = lane.line();
         self.set_aside -= lane.set_aside();
+        self.running_silent -= lane.running_silent();
         change(lane);
+        self.running_silent += lane.running_silent();
         self.set_aside += lane.set_aside();
-        if lane.can_start() && !could_start {
-            self.startable.push_back(key);
+        let after = lane.line();
+        if after != before {
+            before.into_iter().for_each(|is_silent| _ = leave_line(self.line(is_silent), key));
+            after.into_iter().for_each(|is_silent| self.line(is_silent).push_back(key));
         }
     }
-}
 
-/// Removes the lane with the least `load` from the head of a line; the first, among equals.
-fn take_least(line: &mut VecDeque<usize>, lanes: &Slab<Lane>, load: fn(&Lane) -> u32) -> Option<usize> {
-    let head = line.iter().take(LANES_COMPARED).enumerate();
-    let (place, _) = head.min_by_key(|(_, key)| lanes.get(**key).map(load))?;
-    line.remove(place)
+    fn line(&mut self, is_silent: bool) -> &mut VecDeque<usize> {
+        if is_silent { &mut self.startable_silent } else { &mut self.startable }
+    }
 }
 
 #[cfg(test)]
@@ -297,22 +297,6 @@ mod tests {
     }
 
     #[test]
-    fn a_free_permit_goes_to_the_lane_with_least_in_flight_and_there_to_a_retry() {
-        let mut scheduler = with_lanes(2, 1000, &[1, 1]);
-        for (lane, task, is_retry) in [(0, 1, false), (1, 2, false), (0, 3, false), (1, 4, false), (1, 5, true)] {
-            scheduler.ask_for_permit(lane, task, is_retry);
-        }
-        assert!(scheduler.has_permit(1, 2) && !scheduler.has_permit(0, 3));
-        assert_eq!(scheduler.release_permit(1, 2), Some(5));
-        assert_eq!(scheduler.release_permit(1, 4), None, "a task that was only in line frees nothing");
-        assert_eq!(scheduler.release_permit(1, 5), Some(3));
-        assert_eq!(scheduler.release_permit(0, 3), None);
-        scheduler.ask_for_permit(1, 6, false);
-        scheduler.ask_for_permit(1, 7, false);
-        assert!(scheduler.has_permit(1, 6) && !scheduler.has_permit(1, 7));
-    }
-
-    #[test]
     fn untaken_results_stop_the_starting_under_any_max_pending() {
         let mut scheduler = with_lanes(32, u32::MAX, &[MOST_UNTAKEN + 5]);
         let mut finished = 0;
@@ -329,9 +313,11 @@ mod tests {
     #[test]
     fn after_a_run_of_failures_a_lane_draws_from_all_over_its_backlog() {
         let mut scheduler = with_lanes(32, 1000, &[100]);
-        [true, true, true, false, true, true, true].into_iter().for_each(|failed| scheduler.note_attempt(0, failed));
+        [true, true, true, false, true, true, true]
+            .into_iter()
+            .for_each(|failed| scheduler.note_attempt(0, failed, true));
         assert_eq!(scheduler.start_next(), Some((0, 0)));
-        [true, false].into_iter().for_each(|failed| scheduler.note_attempt(0, failed));
+        [true, false].into_iter().for_each(|failed| scheduler.note_attempt(0, failed, true));
         assert_eq!([(); 3].map(|()| scheduler.start_next().unwrap().0), [62, 24, 83]);
     }
 
@@ -352,25 +338,5 @@ mod tests {
         assert!(!scheduler.wants_item());
         scheduler.start_next();
         assert!(!scheduler.wants_item());
-    }
-
-    #[test]
-    fn permits_that_come_free_are_shared_out_evenly_until_every_task_has_one() {
-        let mut scheduler = with_lanes(4, 1000, &[1, 1, 1]);
-        for (lane, task) in [(0, 1), (0, 2), (0, 3), (0, 4), (1, 10), (1, 11), (2, 20), (2, 21)] {
-            scheduler.ask_for_permit(lane, task, false);
-        }
-        assert_eq!([1, 2, 3, 4].map(|task| scheduler.release_permit(0, task)), [10, 20, 11, 21].map(Some));
-    }
-
-    #[test]
-    fn a_permit_that_was_handed_on_counts_for_its_new_lane() {
-        let mut scheduler = with_lanes(2, 1000, &[1, 1]);
-        for (lane, task) in [(0, 1), (0, 2), (1, 10), (1, 11)] {
-            scheduler.ask_for_permit(lane, task, false);
-        }
-        assert_eq!(scheduler.release_permit(0, 1), Some(10));
-        scheduler.ask_for_permit(0, 3, false);
-        assert_eq!(scheduler.release_permit(0, 2), Some(3));
     }
 }

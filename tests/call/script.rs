@@ -151,7 +151,11 @@ impl Collection for Item {
         true
     }
 
-    fn release_permit(&mut self) -> Option<u32> {
+    fn release_permit(&mut self) -> Vec<u32> {
+        Vec::new()
+    }
+
+    fn note_silence(&mut self) -> Option<Vec<u32>> {
         None
     }
 
@@ -159,7 +163,7 @@ impl Collection for Item {
         !std::mem::replace(&mut self.is_stalled, true)
     }
 
-    fn note_attempt(&mut self, failed: bool) {
+    fn note_attempt(&mut self, failed: bool, _is_answered: bool) {
         self.failed.push(failed);
     }
 }

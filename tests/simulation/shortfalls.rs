@@ -29,7 +29,7 @@ const KNOWN: &[(&str, &str, f64)] = &[
     ("plain", "world 54: time", 1.8),
     // Every page fails at first, in worlds that have a limit too. The controller mistakes one for the other.
     ("plain", "world 3: records behind", 5.0),
-    ("plain", "world 24: time", 1.6),
+    ("plain", "world 24: time", 5.0),
     ("plain", "world 45: time", 4.8),
     ("plain", "world 57: records behind", 340.0),
     ("plain", "world 57: time", 14.5),

@@ -3,7 +3,7 @@
 import type { Client, HostStats, WaitCause } from 'forbear';
 import { canRedraw, type Frame, RecentRate, showLive } from '../display.ts';
 import type { Log } from '../terminal.ts';
-import { duration, grouped } from '../wording.ts';
+import { duration, grouped, LOCAL_TROUBLE } from '../wording.ts';
 import type { Job } from './job.ts';
 import type { Tally } from './tally.ts';
 
@@ -13,7 +13,7 @@ const RATE_WINDOW_MS = 20_000;
 const MOST_HOSTS_SHOWN = 3;
 
 /** What holds a host's next request, in words. The first are of most interest. */
-const LIMITS: Record<WaitCause, (host: HostStats) => string> = {
+const LIMITS: Record<Exclude<WaitCause, 'local'>, (host: HostStats) => string> = {
   blocked: () => 'has blocked us',
   outage: () => 'is down or refuses every request',
   pause: ({ pausedUntil }) => `is paused for ${duration(Math.max(0, (pausedUntil ?? 0) - Date.now()))}`,
@@ -66,6 +66,7 @@ class Meter {
 
 export function limitLines(hosts: Record<string, HostStats>): string[] {
   const entries = Object.entries(hosts);
+  if (entries.some(([, host]) => host.limitedBy === 'local')) return [LOCAL_TROUBLE];
   const limited = Object.entries(LIMITS).flatMap(([cause, words]) =>
     entries.filter(([, host]) => host.limitedBy === cause).map(([key, host]) => `${key} ${words(host)}`),
   );

@@ -21,6 +21,8 @@ export interface Route {
 
 export interface Connection {
   readonly facts: ConnectionFacts;
+  /** Called when its last request has ended, and it stays open. */
+  onIdle?: () => void;
   /** Whether it has room for this request, and can be trusted with it. */
   takes(message: Message): boolean;
   /** Rejects with `Unanswered` if the connection failed before any of the response. */

@@ -1,4 +1,4 @@
-// Opening a connection: TCP, a proxy's tunnel and TLS, all under one time limit.
+// Opening a connection: the lookup, TCP, a proxy's tunnel and TLS, all under one time limit.
 
 import type { Socket } from 'node:net';
 import type { SecureContext, TLSSocket } from 'node:tls';
@@ -12,7 +12,8 @@ import { trustedContext } from './certificates.ts';
 import type { Connection, Route } from './connection.ts';
 import { clientOn, Http1Connection, type Undici } from './http1.ts';
 import { Http2Connection } from './http2.ts';
-import { connectToAny, resolveHost } from './tcp.ts';
+import { Names } from './names.ts';
+import { connectToAny } from './tcp.ts';
 
 const DEFAULT_CONNECT_TIMEOUT_MS = 10_000;
 /** A longer timer would fire at once. */
@@ -23,9 +24,17 @@ interface Opened {
   socket: Socket;
 }
 
+/** The addresses of the server or of its proxy, when they were found, and how long that took. */
+export interface Resolved {
+  addresses: string[];
+  at: number;
+  tookMs: number;
+}
+
 export class Connector {
   readonly #options: NodeTransportOptions;
   readonly #pending = new Set<AbortController>();
+  readonly #names: Names;
   #undici: Promise<Undici> | undefined;
   #trusted: SecureContext | undefined;
   /** They hold the TLS sessions that later handshakes resume. */
@@ -33,12 +42,32 @@ export class Connector {
 
   constructor(options: NodeTransportOptions) {
     this.#options = options;
+    this.#names = new Names(options.lookup);
   }
 
-  async open(route: Route, signal: AbortSignal | undefined): Promise<Opened> {
+  async resolve({ server, tunnel, isForwarded }: Route, signal: AbortSignal | undefined): Promise<Resolved> {
+    const [hostname, from] = [hostnameOf(tunnel ?? server), performance.now()];
+    const lookUp = (limited: AbortSignal): Promise<string[]> =>
+      this.#names.find(hostname, limited).catch((error: Error) => {
+        throw tunnel || isForwarded ? unreachableProxy(error) : error;
+      });
+    const addresses = this.#names.known(hostname) ?? (await this.#withinLimit(0, signal, lookUp));
+    const at = performance.now();
+    return { addresses, at, tookMs: at - from };
+  }
+
+  async open(route: Route, resolved: Resolved, signal: AbortSignal | undefined): Promise<Opened> {
     // A program that only wants a journal from this entry should not pay for loading undici.
     this.#undici ??= lazyImport(() => import('undici'));
     const undici = await this.#undici;
+    return this.#withinLimit(resolved.tookMs, signal, (limited) => this.#open(undici, route, resolved, limited));
+  }
+
+  async #withinLimit<T>(
+    spentMs: number,
+    signal: AbortSignal | undefined,
+    work: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
     signal?.throwIfAborted();
     const { connectTimeoutMs = DEFAULT_CONNECT_TIMEOUT_MS } = this.#options;
     const controller = new AbortController();
@@ -47,11 +76,11 @@ export class Connector {
     });
     const onAbort = (): void => controller.abort(signal?.reason);
     const timeOut = (): void => controller.abort(codedError('UND_ERR_CONNECT_TIMEOUT', 'Connecting took too long'));
-    const timer = setTimeout(timeOut, Math.min(connectTimeoutMs, LONGEST_TIMER_MS));
+    const timer = setTimeout(timeOut, Math.min(Math.max(0, connectTimeoutMs - spentMs), LONGEST_TIMER_MS));
     signal?.addEventListener('abort', onAbort);
     this.#pending.add(controller);
     try {
-      return await Promise.race([aborted, this.#open(undici, route, controller.signal)]);
+      return await Promise.race([aborted, work(controller.signal)]);
     } catch (error) {
       controller.abort(error);
       throw error;
@@ -66,9 +95,14 @@ export class Connector {
     for (const controller of this.#pending) controller.abort(reason);
   }
 
-  async #open(undici: Undici, { server, tunnel, isForwarded }: Route, signal: AbortSignal): Promise<Opened> {
+  async #open(
+    undici: Undici,
+    { server, tunnel, isForwarded }: Route,
+    resolved: Resolved,
+    signal: AbortSignal,
+  ): Promise<Opened> {
     const proxy = isForwarded ? server : tunnel;
-    const { socket: tcp, facts } = await connectTcp(proxy ?? server, signal).catch((error: Error) => {
+    const { socket: tcp, facts } = await connectTcp(resolved, portOf(proxy ?? server), signal).catch((error: Error) => {
       throw proxy ? unreachableProxy(error) : error;
     });
     let socket = tcp;
@@ -104,10 +138,12 @@ export class Connector {
   }
 }
 
-async function connectTcp(url: URL, signal: AbortSignal): Promise<{ socket: Socket; facts: ConnectionFacts }> {
-  const addresses = await resolveHost(hostnameOf(url));
-  const resolvedAt = performance.now();
-  const socket = await connectToAny(addresses, portOf(url), signal);
+async function connectTcp(
+  { addresses, at: resolvedAt }: Resolved,
+  port: number,
+  signal: AbortSignal,
+): Promise<{ socket: Socket; facts: ConnectionFacts }> {
+  const socket = await connectToAny(addresses, port, signal);
   const { remoteAddress, remotePort, localAddress, localPort } = socket;
   const times = { resolvedAt, connectedAt: performance.now(), securedAt: undefined };
   return { socket, facts: { remoteAddress, remotePort, localAddress, localPort, isHttp2: false, ...times } };

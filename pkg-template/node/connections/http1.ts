@@ -33,6 +33,7 @@ export function clientOn({ Client }: Undici, socket: Socket, origin: string, onT
 
 export class Http1Connection implements Connection {
   readonly facts: ConnectionFacts;
+  onIdle?: () => void;
   readonly #socket: Socket;
   readonly #client: Client;
   #exchange: Exchange | undefined;
@@ -79,6 +80,7 @@ export class Http1Connection implements Connection {
       onComplete: () => {
         this.#exchange = undefined;
         exchange.end();
+        this.onIdle?.();
       },
       onError: (error) => {
         exchange.fail(exchange.hasBegun ? errorInBody(error) : this.#errorInHead(error));
@@ -90,11 +92,11 @@ export class Http1Connection implements Connection {
 
   close(reason: Error): void {
     this.#exchange?.abort(reason);
-    this.#destroy();
+    this.#destroy(reason);
   }
 
-  #destroy(): void {
-    this.#client.destroy(() => {});
+  #destroy(reason: Error | null = null): void {
+    this.#client.destroy(reason, () => {});
     this.#socket.destroy();
   }
 

@@ -20,12 +20,15 @@ const ONLY_IN_HTTP1 = ['connection', 'host', 'http2-settings', 'proxy-connection
 
 export class Http2Connection implements Connection {
   readonly facts: ConnectionFacts;
+  onIdle?: () => void;
+  readonly #socket: Socket;
   readonly #session: ClientHttp2Session;
   readonly #exchanges = new Set<Exchange>();
   #idleTimer: NodeJS.Timeout | undefined;
 
   constructor({ connect }: Http2, socket: Socket, origin: string, facts: ConnectionFacts) {
     this.facts = facts;
+    this.#socket = socket;
     this.#session = connect(origin, {
       createConnection: () => socket,
       settings: { enablePush: false, initialWindowSize: WINDOW_BYTES, maxHeaderListSize: MOST_HEADER_BYTES },
@@ -73,12 +76,20 @@ export class Http2Connection implements Connection {
 
   close(reason: Error): void {
     for (const exchange of this.#exchanges) exchange.abort(reason);
-    this.#session.destroy();
+    this.#destroy();
   }
 
   #rest(): void {
     this.#session.unref();
-    this.#idleTimer = setTimeout(() => this.#session.close(), IDLE_MS).unref();
+    this.#idleTimer = setTimeout(() => this.#destroy(), this.#session.closed ? 0 : IDLE_MS).unref();
+    this.onIdle?.();
+  }
+
+  /** The session alone would wait for the server to close its side, which a frozen one never does. */
+  #destroy(): void {
+    clearTimeout(this.#idleTimer);
+    this.#session.destroy();
+    this.#socket.destroy();
   }
 }
 

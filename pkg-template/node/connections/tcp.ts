@@ -1,28 +1,11 @@
 // A TCP connection to the first of a host's addresses that answers, as in RFC 8305. Node's own way gives up each address
 // after 250 ms, so it cannot reach a distant host.
 
-import dns, { type LookupAddress } from 'node:dns';
 import { connect, type Socket } from 'node:net';
 import { codeOf } from '../errors.ts';
 
 /** The head start of each address over the next. */
 const STAGGER_MS = 250;
-
-/** The two families take turns, so that one which is broken delays the other only once. */
-export function resolveHost(hostname: string): Promise<string[]> {
-  return new Promise((resolve, reject) => {
-    dns.lookup(hostname, { all: true, hints: dns.ADDRCONFIG }, (error, found) => {
-      if (error) return reject(error);
-      const ranks = new Map<number, number>();
-      const ranked = found.map(({ address, family }: LookupAddress) => {
-        const rank = ranks.get(family) ?? 0;
-        ranks.set(family, rank + 1);
-        return { address, rank };
-      });
-      resolve(ranked.sort((a, b) => a.rank - b.rank).map(({ address }) => address));
-    });
-  });
-}
 
 /** An abort of `signal`, even after this has returned, destroys every socket that it made. */
 export function connectToAny(addresses: string[], port: number, signal: AbortSignal): Promise<Socket> {

@@ -14,12 +14,15 @@ pub trait Collection {
     /// number of permits does not hold back a host that `has_grown`.
     fn acquire_permit(&mut self, task: u32, is_retry: bool, has_grown: bool) -> bool;
 
-    /// Gives back a permit, or a place in line for one. Returns the task that gets the permit.
-    fn release_permit(&mut self) -> Option<u32>;
+    /// Gives back a permit, or a place in line for one. Returns the tasks that get a permit by that.
+    fn release_permit(&mut self) -> Vec<u32>;
+
+    /// Notes that the item's request is waiting on a silent host. If that frees its permit, returns the same.
+    fn note_silence(&mut self) -> Option<Vec<u32>>;
 
     /// Notes that the item's host is closed or silent. True if that is news, and makes room for other hosts' items.
     fn note_stall(&mut self) -> bool;
 
-    /// Notes whether an attempt met a temporary failure.
-    fn note_attempt(&mut self, failed: bool);
+    /// Notes whether an attempt met a temporary failure, and whether it got an answer of any kind.
+    fn note_attempt(&mut self, failed: bool, is_answered: bool);
 }

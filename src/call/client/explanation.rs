@@ -15,6 +15,8 @@ pub struct Circumstances {
     pub robots: Option<RobotsVerdict>,
     /// Whether a request that may not be repeated was answered with a redirect, whose target could not be asked.
     pub is_redirect_unfollowed: bool,
+    /// Whether the call ended because another item had found that its host's name does not exist.
+    pub is_name_missing: bool,
     /// The unit of which the call costs more than its limit, and that limit.
     pub excess: Option<(Key, f64)>,
 }
@@ -40,6 +42,9 @@ pub fn explain(
     if circumstances.is_redirect_unfollowed {
         return format!("{lead}: the server has acted on it, but the host that it redirects to cannot be asked now");
     }
+    if circumstances.is_name_missing {
+        return "attempt limit reached: another item has found that the host's name does not exist".into();
+    }
     if let Some((unit, limit)) = excess {
         let name = units.iter().find(|name| key(0, name.as_bytes()) == unit).map_or("requests", String::as_str);
         return format!(
@@ -57,7 +62,14 @@ pub fn explain(
     }
     let last = match (expired, outcome.category, outcome.status) {
         (Some(option), ..) => format!("the last attempt timed out; raise {option} to allow it longer"),
-        (_, Some(category @ (Category::Network | Category::Dns | Category::Timeout | Category::Content)), _)
+        (
+            _,
+            Some(
+                category
+                @ (Category::Network | Category::Dns | Category::Local | Category::Timeout | Category::Content),
+            ),
+            _,
+        )
         | (_, Some(category), None) => format!("the last attempt met a {} error", category.name()),
         (_, Some(Category::RateLimited), Some(status @ 200..300)) => {
             format!("the last attempt met a rate limit, with status {status}")
@@ -87,6 +99,7 @@ fn hindrance(cause: Option<Cause>, until: &str) -> String {
         Some(Cause::Quota) => format!("the host's quota is spent until {until}"),
         Some(Cause::Outage) => format!("the host is down or refuses every request, and is left alone until {until}"),
         Some(Cause::Blocked) => format!("the host has blocked this client, and is left alone until {until}"),
+        Some(Cause::Local) => "this machine has no network, no resolver or no free sockets".into(),
         Some(Cause::Rate) => "the host's rate leaves no turn in time".into(),
         Some(Cause::Robots) => "the host's Crawl-delay leaves no turn in time".into(),
         Some(Cause::Concurrency) => "the calls ahead of it, by age or by priority, leave no turn in time".into(),

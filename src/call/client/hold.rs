@@ -33,8 +33,8 @@ impl ClientRoute<'_, '_> {
             }
         };
         self.call.admission.wants_canary = advice == Advice::SendCanary;
-        self.call.admission.wait_outside(matches!(advice, Advice::Wait { .. }), false, cx);
         let Advice::Wait { until } = advice else { return Ok(None) };
+        self.call.admission.wait_outside(true, false, cx);
         self.leave_host(cx);
         self.leave_scope(cx);
         let look_ms = (LOOK_SHARE * (cx.now - setback.held_since.unwrap_or(setback.at))).clamp(LOOK_MS.0, LOOK_MS.1);

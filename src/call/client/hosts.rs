@@ -1,11 +1,13 @@
 //! The hosts that a client remembers, in bounded memory.
 
 use super::host_changes::HostChanges;
+use super::machine::Machine;
 use super::robots::RobotsCache;
 use super::scope::{Part, Sibling, Site, site_name};
+use super::stoppage::Stoppage;
 use crate::fleet::Member;
 use crate::headers::ResetUnit;
-use crate::host::{Limits, Slowdown, Stats};
+use crate::host::{Cause, Limits, NEVER, Slowdown, Stats};
 use crate::retry::Fingerprint;
 use slab::Slab;
 use std::collections::HashMap;
@@ -63,6 +65,9 @@ pub struct HostEntry {
     pub(super) site: Option<HostId>,
     /// Used only if this entry is a site.
     pub(super) siblings: Site,
+    /// The item that is finding out whether its name exists, and until when that is taken to be missing.
+    pub(super) name_tester: Option<u32>,
+    pub(super) name_missing_until: f64,
     /// The robots.txt that its Crawl-delay is from.
     crawl_delay_key: String,
     /// The calls that are using it. For a site, the hosts.
@@ -92,6 +97,8 @@ pub struct Client {
     pub counts: Counts,
     /// The items that a journal had as done.
     pub skipped: f64,
+    pub(super) machine: Machine,
+    pub(super) stoppage: Stoppage,
     index: HashMap<String, usize>,
     entries: Slab<Box<HostEntry>>,
     sweep_at: usize,
@@ -172,6 +179,8 @@ impl Client {
             hides_refusals: false,
             last_landed_at: None,
             changes: HostChanges::default(),
+            name_tester: None,
+            name_missing_until: NEVER,
             crawl_delay_key: String::new(),
             users: 1,
             used_since_sweep: false,
@@ -223,6 +232,9 @@ impl Client {
         }
         if let Some(part) = of(&host.part_scope).filter(|part| part.queued > 0) {
             (stats.queued, stats.limited_by) = (stats.queued + part.queued, stats.limited_by.or(part.limited_by));
+        }
+        if self.machine.is_down() && host.users > 0 {
+            stats.limited_by = Some(Cause::Local);
         }
         stats
     }

@@ -39,10 +39,28 @@ impl Permit<'_, '_> {
     }
 
     pub fn release(&mut self, cx: &mut Context) {
+        self.leave_host(cx);
+        self.release_collection(cx);
+    }
+
+    pub fn leave_host(&mut self, cx: &Context) {
         if let Some(ticket) = self.ticket.take() {
             self.host.leave(ticket, cx.now);
         }
-        self.release_collection(cx);
+    }
+
+    /// From `silent_at` on, an unanswered item stops counting against its collection's default concurrency. Gives
+    /// the time at which to look again.
+    pub fn note_silence(&mut self, silent_at: f64, cx: &mut Context) -> f64 {
+        let is_unanswered = self.ticket.is_some_and(|ticket| self.host.is_unanswered(ticket));
+        let Some(collection) = self.collection.as_mut().filter(|_| is_unanswered) else { return f64::INFINITY };
+        if cx.now < silent_at {
+            return silent_at;
+        }
+        if let Some(woken) = collection.note_silence() {
+            cx.events.extend(woken.into_iter().map(|task| Event::Wake { task }).chain([Event::Room]));
+        }
+        f64::INFINITY
     }
 
     pub fn assess(&mut self, head: &Head, policy: &Policy) -> Assessment {
@@ -70,6 +88,7 @@ impl Permit<'_, '_> {
 
     fn release_collection(&mut self, cx: &mut Context) {
         self.wake_waiters(cx);
-        cx.events.extend(self.collection.as_mut().and_then(|it| it.release_permit()).map(|task| Event::Wake { task }));
+        let woken = self.collection.as_mut().map(|it| it.release_permit()).unwrap_or_default();
+        cx.events.extend(woken.into_iter().map(|task| Event::Wake { task }));
     }
 }

@@ -12,7 +12,7 @@ impl ClientRoute<'_, '_> {
     pub(super) fn tell_hosts(&mut self, attempt: &Attempt, cx: &mut Context) {
         // A request that left with little of its budget says nothing about the host by running out of it.
         let had_little_time = cx.now - self.call.sent_at < cx.operation.policy.budget_ms / 2.0;
-        if attempt.has_timed_out && attempt.ends_budget && had_little_time {
+        if (attempt.has_timed_out && attempt.ends_budget && had_little_time) || self.tell_machine(attempt, cx) {
             return;
         }
         let assessment = self.tell_last_host(&attempt.assessment, cx);
@@ -26,7 +26,7 @@ impl ClientRoute<'_, '_> {
         entry.count_status(assessment.status);
         let is_held_back = is_success && entry.hides_refusals && self.call.completion.reading.is_some();
         let blame = self.tell_scopes(&assessment, false, cx);
-        self.at_host(cx, |admission, completion, permit, cx| {
+        let is_kept = self.at_host(cx, |admission, completion, permit, cx| {
             if attempt.has_timed_out {
                 admission.timed_out_at = Some(cx.now);
             }
@@ -34,13 +34,15 @@ impl ClientRoute<'_, '_> {
             if !is_held_back {
                 permit.report(&assessment, blame, cx);
             }
-            if may_be_canary && permit.host.offer_canary(cx.now) {
-                cx.events.push(Event::KeepCanary);
-            }
             if let Some(collection) = &mut permit.collection {
-                collection.note_attempt(assessment.verdict == Verdict::Temporary);
+                collection.note_attempt(assessment.verdict == Verdict::Temporary, assessment.status.is_some());
             }
+            may_be_canary && permit.host.offer_canary(cx.now)
         });
+        if let Some(host) = self.call.host_id().filter(|_| is_kept == Some(true)) {
+            self.client.machine.add_witness(host.number());
+            cx.events.push(Event::KeepCanary);
+        }
         if self.call.next.is_some() && attempt.assessment.verdict != Verdict::Success {
             // What follows, from the wait to the fleet's news, is the business of the host that refused.
             self.at_host(cx, |_, _, permit, cx| permit.release(cx));

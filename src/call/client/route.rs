@@ -4,6 +4,7 @@ use super::collection::Collection;
 use super::completion::Completion;
 use super::explanation::expired_option;
 use super::hosts::Client;
+use super::machine::Sign;
 use super::permit::Permit;
 use super::redirects::MOST_ROBOTS_REDIRECTS;
 use super::robots::RobotsVerdict;
@@ -61,7 +62,7 @@ impl ClientRoute<'_, '_> {
     fn limited_by(&self, now: f64) -> Option<Cause> {
         let scope = self.call.scope.as_ref().filter(|turn| turn.admission.is_queued());
         let entry = scope.map_or(self.call.host(self.client), |turn| self.client.entry(turn.number))?;
-        entry.model.status().limited_by(&self.call.demand(), now)
+        self.local_cause().or(entry.model.status().limited_by(&self.call.demand(), now))
     }
 
     /// Complete when the call has its turn at its scope, if it has one, and at its host.
@@ -70,9 +71,10 @@ impl ClientRoute<'_, '_> {
         if self.call.admission.end_canary() {
             self.finish_canary(&input, cx);
         }
+        self.end_machine_canary(Some(&input), cx);
         if !self.call.admission.is_busy() {
             let is_exchanging = self.call.scope.as_ref().is_some_and(|turn| turn.admission.is_busy());
-            let held = if is_exchanging { None } else { self.hold(cx)? };
+            let held = if is_exchanging { None } else { self.wait_outside_queues(cx)? };
             if held.is_some() {
                 return Ok(held);
             }
@@ -81,6 +83,17 @@ impl ClientRoute<'_, '_> {
             }
         }
         self.at_host(cx, |admission, _, permit, cx| admission.advance(input, permit, cx)).unwrap_or(Ok(None))
+    }
+
+    /// Complete when nothing keeps the call from asking for its turns.
+    fn wait_outside_queues(&mut self, cx: &mut Context) -> Progress {
+        for wait in [Self::wait_for_machine, Self::wait_for_name, Self::hold] {
+            if let Some(step) = wait(self, cx)? {
+                return Ok(Some(step));
+            }
+        }
+        self.call.admission.wait_outside(false, false, cx);
+        Ok(None)
     }
 
     /// Whether the attempt is an item's that met a 403, which may have been the start of a block.
@@ -159,8 +172,24 @@ impl Route for ClientRoute<'_, '_> {
         assessment
     }
 
-    fn defect(&self, error: &ErrorChain) -> Option<Category> {
-        Defect::of(error).map(|defect| defect.category)
+    fn stopped_ms(&mut self, now: f64) -> f64 {
+        let local = &mut self.call.local;
+        local.stepped_before = std::mem::replace(&mut local.stepped_at, now);
+        let ms = if local.has_real_clock { self.client.stoppage.note_step(local.stepped_before, now) } else { 0.0 };
+        if ms > 0.0 {
+            self.call.sent_at += ms;
+            self.call.ticket = self.call.ticket.map(|ticket| ticket.later_by(ms));
+        }
+        ms
+    }
+
+    fn reassess(&mut self, error: &ErrorChain, assessment: &mut Assessment) {
+        self.call.local.sign = Sign::of(error);
+        if let Some(defect) = Defect::of(error) {
+            *assessment = assessment.failing(Verdict::Permanent, defect.category);
+        } else if self.call.local.sign == Sign::NoSockets {
+            *assessment = assessment.failing(Verdict::Temporary, Category::Local);
+        }
     }
 
     fn wraps_errors(&self) -> bool {
@@ -188,7 +217,8 @@ impl Route for ClientRoute<'_, '_> {
             let cause = is_waiting.then(|| self.limited_by(cx.now).unwrap_or(otherwise));
             self.call.timeline.wait_for(cause, cx);
         }
-        if matches!(action, None | Some(Action::SendCanary)) {
+        if matches!(action, None | Some(Action::SendCanary)) && self.call.local.canary.is_none() {
+            self.call.host_id().into_iter().for_each(|host| self.client.machine.note_sent(host.number(), cx.now));
             self.call.sent_at = cx.now;
             self.client.count_request(self.call.host_id(), self.call.hop.is_none());
         }
@@ -241,12 +271,17 @@ impl Route for ClientRoute<'_, '_> {
     }
 
     fn follow(&mut self, cx: &mut Context) {
-        self.at_host(cx, |_, _, permit, cx| permit.release(cx));
+        // An item keeps its collection's permit, or its next request would wait behind the whole list.
+        self.at_host(cx, |_, _, permit, cx| permit.leave_host(cx));
         self.call.redirected_ms += cx.now - self.call.sent_at;
         self.call.move_on(self.client);
     }
 
     fn complete(&mut self, input: Input, attempt: &mut Attempt, cx: &mut Context) -> Progress {
+        if self.call.local.silence.is_some_and(|it| it.is_waiting) {
+            self.end_machine_canary(Some(&input), cx);
+            return Ok(self.find_owner(attempt, cx));
+        }
         let had_timed_out = attempt.has_timed_out;
         self.call.completion.may_resume = self.call.first.as_ref().is_some_and(|it| it.is_get());
         let progress = self.at_host(cx, |_, completion, permit, cx| completion.advance(input, attempt, permit, cx));
@@ -259,7 +294,7 @@ impl Route for ClientRoute<'_, '_> {
         if step.is_none() && !self.may_appeal(attempt, cx) {
             self.defer_if_blocked(attempt, cx)?;
         }
-        Ok(step)
+        Ok(step.or_else(|| self.find_owner(attempt, cx)))
     }
 
     fn appeal(&mut self, attempt: &Attempt, may_retry: bool, cx: &mut Context) -> Result<bool, Stop> {
@@ -277,18 +312,19 @@ impl Route for ClientRoute<'_, '_> {
     }
 
     fn back_off(&mut self, attempt: &Attempt, cx: &mut Context) {
-        self.call.setback = Some(Setback {
-            at: cx.now,
-            is_refusal: is_refusal(&attempt.assessment),
-            held_since: None,
-            forbidden_by: None,
-        });
+        if !std::mem::take(&mut self.call.local.is_uncounted) {
+            let is_refusal = is_refusal(&attempt.assessment);
+            self.call.setback = Some(Setback { at: cx.now, is_refusal, held_since: None, forbidden_by: None });
+        }
         self.leave_scope(cx);
         self.call.timeline.end_attempt(cx);
         if self.call.timeline.is_observed {
-            let of_host = self.limited_by(cx.now).filter(|_| self.closed_for(cx.now) > 0.0);
+            let of_host = self.local_cause().or(self.limited_by(cx.now).filter(|_| self.closed_for(cx.now) > 0.0));
             let of_hint = attempt.assessment.hint_ms.map(|_| Cause::Pause);
             self.call.timeline.wait_for(of_host.or(of_hint).or(Some(Cause::Backoff)), cx);
+        }
+        if self.call.hop.is_some() {
+            self.stop_testing_name();
         }
         self.call.start_over(self.client);
     }
@@ -299,17 +335,22 @@ impl Route for ClientRoute<'_, '_> {
         let is_scope_closed = scope_model.is_some_and(|it| it.status().closed_for(&Demand::PLAIN, cx.now) > 0.0);
         let scope = self.call.scope.as_ref().and_then(|turn| Some((self.client.entry_mut(turn.number)?, turn.ticket?)));
         let holds_scope = scope.is_some_and(|(scope, ticket)| scope.model.renew(ticket, cx.now));
-        let is_held = self.at_host(cx, |_, _, permit, cx| {
+        let silent_after_ms = time_limits::silent_after_ms(self.client.machine.usual_ms());
+        let silent_at = self.at_host(cx, |_, _, permit, cx| {
             let is_held = ticket.is_some_and(|it| permit.host.renew(it, cx.now));
-            let is_silent = is_held && cx.now >= sent_at.max(permit.host.latency().answered_at()) + RENEW_EVERY_MS;
-            let collection = permit.collection.as_mut();
-            let collection = collection.filter(|_| {
-                is_silent || is_scope_closed || permit.host.status().closed_for(&permit.demand, cx.now) > 0.0
-            });
-            cx.events.extend(collection.is_some_and(|it| it.note_stall()).then_some(Event::Room));
-            is_held
+            let quiet_since = sent_at.max(permit.host.latency().answered_at());
+            let is_stalled = is_scope_closed
+                || (is_held && cx.now >= quiet_since + RENEW_EVERY_MS)
+                || (permit.collection.is_some() && permit.host.status().closed_for(&permit.demand, cx.now) > 0.0);
+            cx.events.extend(
+                permit.collection.as_mut().is_some_and(|it| is_stalled && it.note_stall()).then_some(Event::Room),
+            );
+            is_held.then(|| permit.note_silence(quiet_since + silent_after_ms, cx))
         });
-        if is_held == Some(true) || holds_scope { cx.now + RENEW_EVERY_MS } else { f64::INFINITY }
+        let silent_at = silent_at.flatten();
+        self.call.set_holds_permit(silent_at.is_some(), self.client);
+        let renew_at = if silent_at.is_some() || holds_scope { cx.now + RENEW_EVERY_MS } else { f64::INFINITY };
+        renew_at.min(silent_at.unwrap_or(f64::INFINITY))
     }
 
     fn closed_for(&self, now: f64) -> f64 {
@@ -320,6 +361,12 @@ impl Route for ClientRoute<'_, '_> {
         if stop.reason == Reason::Deferred || self.call.admission.is_queued() {
             self.call.circumstances.cause = self.limited_by(cx.now);
         }
+        self.end_machine_canary(None, cx);
+        if self.call.local.is_probe {
+            self.client.machine.end_probe();
+        }
+        self.stop_testing_name();
+        self.call.set_holds_permit(false, self.client);
         cx.events.extend(self.call.admission.end_canary().then_some(Event::EndCanary));
         self.call.admission.wait_outside(false, false, cx);
         self.leave_scope(cx);

@@ -3,6 +3,7 @@
 use super::completion::{Completion, Reading};
 use super::explanation::Circumstances;
 use super::hosts::{Client, HostEntry, HostId};
+use super::machine::Sign;
 use super::redirects::{MOST_REDIRECTS, Target};
 use super::resumption::BodyFacts;
 use super::timeline::Timeline;
@@ -15,6 +16,8 @@ use crate::host::{Cost, Demand, Ticket};
 pub struct Setup {
     pub has_before_attempt: bool,
     pub is_observed: bool,
+    /// Whether its time passes evenly. A jump of the caller's own clock does not mean that the process stood still.
+    pub has_real_clock: bool,
     pub reading: Option<Reading>,
     pub cost: Cost,
     pub priority: f64,
@@ -34,6 +37,36 @@ pub struct Setback {
     pub held_since: Option<f64>,
     /// For a 403 that is not yet known to be a block, the time by which it is taken for the page's own.
     pub forbidden_by: Option<f64>,
+}
+
+/// An attempt that got no answer, until it is known whose failure that was.
+#[derive(Clone, Copy, Debug)]
+pub struct Silence {
+    pub sign: Sign,
+    pub sent_at: f64,
+    pub failed_at: f64,
+    /// Whether the call has begun to wait for that.
+    pub is_waiting: bool,
+}
+
+/// What a call has to do with the machine that it runs on.
+#[derive(Debug, Default)]
+pub struct Local {
+    /// Of the latest error.
+    pub sign: Sign,
+    pub silence: Option<Silence>,
+    /// The host whose canary it has sent to ask after the machine, and its permit there.
+    pub canary: Option<(usize, Ticket)>,
+    /// Whether its next request is the machine's probe, and whether it is among those to be woken after one.
+    pub is_probe: bool,
+    pub is_listed: bool,
+    /// Whether its latest attempt was not counted.
+    pub is_uncounted: bool,
+    pub holds_permit: bool,
+    pub has_real_clock: bool,
+    /// The times of this step and of the one before.
+    pub stepped_at: f64,
+    pub stepped_before: f64,
 }
 
 /// A call's place or turn at a scope.
@@ -75,6 +108,7 @@ pub struct ClientCall {
     pub(super) round: Option<f64>,
     /// `None` until an attempt has failed.
     pub(super) setback: Option<Setback>,
+    pub(super) local: Local,
     pub(super) completion: Completion,
     pub(super) timeline: Timeline,
     pub circumstances: Circumstances,
@@ -101,6 +135,7 @@ impl ClientCall {
             scope: None,
             round: None,
             setback: None,
+            local: Local { stepped_at: now, has_real_clock: setup.has_real_clock, ..Local::default() },
             completion: Completion::new(setup.reading),
             timeline: Timeline::new(setup.is_observed),
             circumstances: Circumstances::default(),
@@ -158,8 +193,19 @@ impl ClientCall {
 
     /// Lets the client forget the hosts. A call that did not finish leaves its permit to expire.
     pub fn release_hosts(&mut self, client: &mut Client) {
+        self.set_holds_permit(false, client);
         self.start_over(client);
         release(self.first.take(), client);
+    }
+
+    /// The host whose canary is being sent.
+    pub fn canary_host(&self) -> Option<usize> {
+        self.local.canary.map(|(host, _)| host).or(self.host_id().map(HostId::number))
+    }
+
+    pub(super) fn set_holds_permit(&mut self, holds: bool, client: &mut Client) {
+        let held = std::mem::replace(&mut self.local.holds_permit, holds);
+        client.stoppage.holders = (client.stoppage.holders + u32::from(holds)).saturating_sub(u32::from(held));
     }
 
     /// The next attempt begins with the caller's request again, since a redirect's target may not last.

@@ -14,6 +14,15 @@ const SHORTEST_HANG_MS: f64 = 1000.0;
 const USEFUL_BYTES: f64 = 5120.0;
 const BODY_CHECK_MS: f64 = CLIENT_ATTEMPT_TIMEOUT_MS;
 
+/// A host is silent once a request has waited this many times as long as hosts usually take, and at least this long.
+const SILENT_ANSWERS: f64 = 4.0;
+const SHORTEST_SILENCE_MS: f64 = 100.0;
+
+/// `usual_ms` is `None` until any host has answered.
+pub fn silent_after_ms(usual_ms: Option<f64>) -> f64 {
+    usual_ms.map_or(SHORTEST_HANG_MS, |ms| SHORTEST_SILENCE_MS.max(SILENT_ANSWERS * ms))
+}
+
 /// When its time is up, a body gets `ms` more if it has grown by `bytes` since the last check.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct BodyCheck {

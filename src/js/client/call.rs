@@ -53,6 +53,7 @@ impl NewCall {
             let setup = Setup {
                 has_before_attempt: before_attempt.is_some(),
                 is_observed: observe.is_some(),
+                has_real_clock: driver.functions.now.is_none(),
                 reading: reader.as_ref().map(|reader| reader.reading.clone()),
                 cost: data.cost,
                 priority: data.priority,

@@ -96,7 +96,7 @@ impl ClientFrontend {
     }
 
     fn canary(&self) -> Option<Outgoing> {
-        self.client.canaries.borrow().get(&self.state.host_id()?.number()).cloned()
+        self.client.canaries.borrow().get(&self.state.canary_host()?).cloned()
     }
 
     /// Tells the call of the request that a response leads to, or came from.

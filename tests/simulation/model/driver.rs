@@ -72,11 +72,9 @@ impl World<'_> {
         self.abandon_work(job);
         let (state, process) = self.job_and_process(job);
         process.has_lost_calls = true;
-        let next = state
-            .item
-            .as_mut()
-            .and_then(|item| Membership { item, scheduler: &mut process.scheduler }.release_permit());
-        if let Some(task) = next {
+        let next =
+            state.item.as_mut().map(|item| Membership { item, scheduler: &mut process.scheduler }.release_permit());
+        for task in next.unwrap_or_default() {
             self.schedule(task as usize, 0.0, Event::Woken);
         }
         self.end(job, Ending::Vanished);

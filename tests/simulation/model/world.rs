@@ -300,8 +300,11 @@ impl<'a> World<'a> {
         let target = self.first_target(job);
         let (state, process) = self.job_and_process(job);
         state.call.operation.restart_budget(now);
-        state.route =
-            ClientCall::new(job as u32, now, Setup { cost, priority, is_observed, reading, ..Setup::default() });
+        state.route = ClientCall::new(
+            job as u32,
+            now,
+            Setup { cost, priority, is_observed, reading, has_real_clock: true, ..Setup::default() },
+        );
         state.route.set_target(target, &mut process.client);
         self.drive(job, Input::Done);
     }
