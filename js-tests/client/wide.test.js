@@ -62,6 +62,58 @@ test('a local trouble that lasts defers the list after 90 s', async (t) => {
   assert.ok(time.elapsed() >= 90_000 && time.elapsed() < 110_000, `${time.elapsed()} ms`);
 });
 
+test('a list that comes after a lasting trouble is not deferred for it', async (t) => {
+  const time = virtualTime(t);
+  const { fetch } = transport(() => (time.elapsed() < 200_000 ? Promise.reject(failure('ENETUNREACH')) : 200), 50);
+  const client = createClient({ fetch });
+  await time.finish(all(client.collect(list(100))));
+  await time.advance(3_600_000);
+  assert.deepEqual(tally(await time.finish(all(client.collect(list(1500))))), { 'ok null 1': 1500 });
+});
+
+test('a run of dead hosts that is taken for a local trouble costs time, and no record', async (t) => {
+  const time = virtualTime(t);
+  for (const [method, code, mostMs] of [
+    ['HEAD', 'EAI_AGAIN', 30_000],
+    ['GET', 'ECONNREFUSED', 30_000],
+    ['PUT', 'EAI_AGAIN', 200_000],
+  ]) {
+    const { fetch } = transport((url) => (/dead/.test(url) ? Promise.reject(failure(code)) : 200), 50);
+    const [items, startedAt] = [[...list(20), ...list(1200, 1, 'dead'), ...list(500, 1, 'last')], time.elapsed()];
+    const results = await time.finish(all(createClient({ fetch }).collect(items, { method })));
+    assert.equal(results.filter(({ ok }) => ok).length, 520, method);
+    assert.ok(time.elapsed() - startedAt < mostMs, `${method}: ${time.elapsed() - startedAt} ms`);
+  }
+});
+
+test('hosts that hang spend their attempts although they use up the sockets', async (t) => {
+  const time = virtualTime(t);
+  let open = 0;
+  const fetch = (url, { signal }) => {
+    if (open >= 100) return Promise.reject(failure('EMFILE'));
+    if (!/dead/.test(url)) return after(50, new Response());
+    open++;
+    signal.addEventListener('abort', () => open--);
+    return never();
+  };
+  const items = list(800).map((url, index) => (index % 4 ? url : url.replace('host', 'dead')));
+  const results = await time.finish(all(createClient({ fetch }).collect(items)));
+  assert.equal(results.filter(({ ok }) => ok).length, 600);
+  assert.ok(time.elapsed() < 300_000, `${time.elapsed()} ms`);
+});
+
+test('many items of one missing name end in seconds, and a POST that was redirected there has been acted on', async (t) => {
+  const time = virtualTime(t);
+  const { fetch } = transport((url) =>
+    /dead/.test(url) ? Promise.reject(failure('ENOTFOUND', 'getaddrinfo')) : [303, { location: 'http://dead0.test/' }],
+  );
+  const client = createClient({ fetch });
+  await time.finish(all(client.collect(list(1, 30, 'dead'))));
+  assert.ok(time.elapsed() < 5000, `${time.elapsed()} ms`);
+  const [{ outcome }] = await time.finish(all(client.collect(list(1), { method: 'POST' })));
+  assert.equal(outcome.reason, 'not-repeatable');
+});
+
 test('a long run of dead names is no local trouble, and the items of each fail together', async (t) => {
   const time = virtualTime(t);
   for (const first of [[], list(10)]) {

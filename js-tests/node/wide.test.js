@@ -2,6 +2,8 @@
 
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { test } from 'node:test';
 import { createClient } from 'forbear';
 import { nodeTransport } from 'forbear/node';
@@ -31,6 +33,32 @@ test('a lookup that is never answered takes no socket, and is asked again by a l
   assert.equal((await fetch(`http://parts.test:${port}/`)).status, 200);
   await Promise.all(silent).then(timesOut);
   assert.equal(silences, 2);
+});
+
+test('kept answers are dropped when the resolver answers nothing, and not when one name is silent', async (t) => {
+  const { port } = await serve(t, play([200, { connection: 'close' }]));
+  const names = [];
+  const lookup = (name, ...rest) => name === 'silent.test' || toLoopback(names.push(name), ...rest);
+  const { fetch } = open(t, { lookup, connectTimeoutMs: 300 });
+  const get = (name) => fetch(`http://${name}.test:${port}/`).catch(() => {});
+  for (const together of [['a'], ['silent', 'b'], ['a'], ['silent'], ['a']]) await Promise.all(together.map(get));
+  assert.deepEqual(names, ['a.test', 'b.test', 'a.test']);
+});
+
+test('a request that waits for a socket gets it although others failed on a shared handshake', async (t) => {
+  const { url } = await serve(t, play(200));
+  const mute = createServer((socket) => t.after(() => socket.destroy()));
+  await once(mute.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => mute.close());
+  const { fetch } = open(t, { lookup: toLoopback, maxSockets: 1, connectTimeoutMs: 300 });
+  const muteUrl = `https://127.0.0.1:${mute.address().port}/`;
+  const results = await Promise.allSettled(
+    [url, muteUrl, muteUrl, url.replace('127.0.0.1', 'a.test')].map((it) => fetch(it)),
+  );
+  assert.deepEqual(
+    results.map(({ value }) => value?.status),
+    [200, undefined, undefined, 200],
+  );
 });
 
 test('localhost is found without DNS', async (t) => {

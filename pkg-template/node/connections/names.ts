@@ -3,6 +3,7 @@
 import type { LookupAddress } from 'node:dns';
 import { isIP } from 'node:net';
 import type { NameLookup } from '../../types/node.d.ts';
+import { codeOf } from '../errors.ts';
 import { type Found, findWith, SystemLookup } from './system-lookup.ts';
 
 /** For an answer that comes without a TTL. */
@@ -12,6 +13,8 @@ const MOST_NAMES = 4096;
 interface Pending {
   addresses: Promise<string[]>;
   waiters: number;
+  /** How many lookups had been answered when this one began. */
+  answersBefore: number;
 }
 
 export class Names {
@@ -20,6 +23,7 @@ export class Names {
   readonly #pending = new Map<string, Pending>();
   /** The oldest is first. */
   readonly #known = new Map<string, { addresses: string[]; until: number }>();
+  #answers = 0;
 
   constructor(lookup: NameLookup | undefined) {
     this.#lookup = lookup;
@@ -34,13 +38,19 @@ export class Names {
 
   /** `signal` only says that the caller has stopped waiting. A lookup that nobody waits for is dropped. */
   find(hostname: string, signal: AbortSignal): Promise<string[]> {
-    const pending = this.#pending.get(hostname) ?? { addresses: this.#lookUp(hostname), waiters: 0 };
+    const pending = this.#pending.get(hostname) ?? {
+      addresses: this.#lookUp(hostname),
+      waiters: 0,
+      answersBefore: this.#answers,
+    };
     this.#pending.set(hostname, pending);
     pending.waiters++;
     const leave = (): void => {
       signal.removeEventListener('abort', leave);
       if (--pending.waiters > 0) return;
       this.#pending.delete(hostname);
+      // The resolver itself may be gone. A client finds that out with a canary, which a kept answer would let through.
+      if (this.#answers === pending.answersBefore) this.#known.clear();
       if (this.#pending.size === 0) this.#system?.cancel();
     };
     signal.addEventListener('abort', leave);
@@ -48,7 +58,11 @@ export class Names {
   }
 
   async #lookUp(hostname: string): Promise<string[]> {
-    const found = await this.#ask(hostname);
+    const found = await this.#ask(hostname).catch((error) => {
+      if (codeOf(error) === 'ENOTFOUND') this.#answers++;
+      throw error;
+    });
+    this.#answers++;
     const addresses = alternating(found.addresses);
     this.#known.delete(hostname);
     this.#known.set(hostname, { addresses, until: performance.now() + (found.ttlMs ?? DEFAULT_TTL_MS) });

@@ -95,8 +95,9 @@ export class Pool {
     const mayShare = need.mayShare && this.#mayBeHttp2(route);
     const opening = mayShare ? this.#opening.get(route.key) : undefined;
     if (opening) {
-      need.mayShare = await untilAborted(opening, message.signal);
+      // This request may have been woken for a socket that it will not take.
       this.#sockets.wakeNext();
+      need.mayShare = await untilAborted(opening, message.signal);
       return undefined;
     }
     if (!this.#sockets.reserve()) {

@@ -1,4 +1,4 @@
-//! A canary: a GET that succeeded before, sent in a waiting call's turn to see whether the host still serves it.
+//! A canary: a GET or HEAD that succeeded before, sent in a waiting call's turn to see whether the host still serves it.
 
 use super::permit::Permit;
 use super::route::ClientRoute;

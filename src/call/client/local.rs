@@ -1,6 +1,6 @@
 //! A call's part in a trouble of this machine: waiting for it to end, and learning whether a failure was caused by it.
 
-use super::machine::{CANARY_TIMEOUT_MS, Owner};
+use super::machine::{Owner, Sign, canary_timeout_ms};
 use super::route::ClientRoute;
 use super::state::Silence;
 use crate::call::action::{Action, Event, Step};
@@ -22,7 +22,7 @@ fn is_unanswered(assessment: &Assessment) -> bool {
 }
 
 impl ClientRoute<'_, '_> {
-    /// Tells the machine what a request met, and says whether the failure is already known to be the machine's.
+    /// Tells the machine what a request met, and says whether the failure is already known not to be the host's.
     pub(super) fn tell_machine(&mut self, attempt: &Attempt, cx: &mut Context) -> bool {
         let (sign, sent_at) = (std::mem::take(&mut self.call.local.sign), self.call.sent_at);
         let was_probe = std::mem::take(&mut self.call.local.is_probe);
@@ -32,22 +32,25 @@ impl ClientRoute<'_, '_> {
         if was_probe {
             machine.end_probe();
         }
-        if attempt.assessment.status.is_some() {
-            cx.events.extend(machine.note_answer(sent_at, cx.now).into_iter().map(|task| Event::Wake { task }));
-        }
-        if !is_unanswered(&attempt.assessment) || !self.is_adaptive() {
+        let woken = match (attempt.assessment.status, sign) {
+            (Some(_), _) => machine.note_answer(sent_at, cx.now),
+            (None, Sign::Refused) => machine.note_contact(sent_at, cx.now),
+            (None, _) => Vec::new(),
+        };
+        cx.events.extend(woken.into_iter().map(|task| Event::Wake { task }));
+        if !is_unanswered(&attempt.assessment) || sign == Sign::Refused || !self.is_adaptive() {
             return false;
         }
         self.client.machine.note_failure(host, sign, sent_at, cx.now);
         self.call.local.silence = Some(Silence { sign, sent_at, failed_at: cx.now, is_waiting: false });
-        self.client.machine.is_down()
+        self.client.machine.is_down() || self.is_name_in_doubt(sign)
     }
 
     /// Complete when it is known whose the attempt's failure was. One that was the machine's is not counted.
     pub(super) fn find_owner(&mut self, attempt: &mut Attempt, cx: &mut Context) -> Option<Step> {
         let (silence, host) = (self.call.local.silence.take()?, self.call.host_id()?.number());
         cx.operation.excuse(cx.now - self.call.local.stepped_before.max(silence.failed_at));
-        let mut owner = self.client.machine.owner_of(host, (silence.sent_at, silence.failed_at), cx.now);
+        let mut owner = self.client.machine.owner_of(host, silence.sign, (silence.sent_at, silence.failed_at), cx.now);
         if cx.now >= cx.deadline() && owner != Owner::Machine {
             owner = Owner::Host;
         }
@@ -75,30 +78,34 @@ impl ClientRoute<'_, '_> {
     }
 
     /// Complete when the machine is well, or this call is to be its probe.
+    ///
+    /// The diagnosis may be wrong or old, so no call is deferred for a lasting trouble until it has met that itself.
     pub(super) fn wait_for_machine(&mut self, cx: &mut Context) -> Progress {
-        if !self.client.machine.is_down() || self.call.local.is_probe || !self.is_adaptive() {
+        let is_new_item = self.collection.as_ref().is_some_and(|it| !it.has_started());
+        let has_lasted = (is_new_item || cx.operation.policy.has_default_budget)
+            && self.client.machine.down_for_ms() >= cx.operation.longest_wait_ms(cx.now);
+        let may_try = self.call.local.is_probe || (has_lasted && !self.call.local.has_met_trouble);
+        if !self.client.machine.is_down() || may_try || !self.is_adaptive() {
             self.call.local.is_listed = false;
             return Ok(None);
         }
         self.leave_host(cx);
         self.leave_scope(cx);
-        let is_new_item = self.collection.as_ref().is_some_and(|it| !it.has_started());
         self.call.admission.wait_outside(true, is_new_item, cx);
         if is_new_item {
             cx.operation.restart_budget(cx.now);
         }
         let (machine, longest_ms) = (&mut self.client.machine, cx.operation.longest_wait_ms(cx.now));
         let next_probe_at = machine.next_probe_at();
-        if cx.now >= next_probe_at {
+        if cx.now >= next_probe_at && !has_lasted {
             let canary = machine.is_canarys_turn().then(|| self.send_machine_canary(cx)).flatten();
             self.client.machine.start_probe(cx.now);
             self.call.local.is_probe = canary.is_none();
             return Ok(canary);
         }
-        let has_lasted = (is_new_item || cx.operation.policy.has_default_budget) && machine.down_for_ms() >= longest_ms;
         if has_lasted || next_probe_at - cx.now >= longest_ms {
             cx.operation.record_category(Category::Local);
-            return Err(Stop::for_now(Reason::Deferred, next_probe_at - cx.now).into());
+            return Err(Stop::for_now(Reason::Deferred, (next_probe_at - cx.now).max(0.0)).into());
         }
         if !std::mem::replace(&mut self.call.local.is_listed, true) {
             machine.add_waiter(self.call.task);
@@ -121,13 +128,12 @@ impl ClientRoute<'_, '_> {
         };
         let (sent_at, machine) = (self.call.local.stepped_before, &mut self.client.machine);
         machine.end_probe();
-        match head {
-            Some(_) => {
-                cx.events.extend(machine.note_answer(sent_at, cx.now).into_iter().map(|task| Event::Wake { task }))
-            }
-            // The end of the call's own time says nothing of the machine.
-            None if input.is_some() && cx.now < cx.deadline() => machine.trip(sent_at, cx.now),
-            None => {}
+        let sign = if let Some(Input::Error(failure)) = input { Sign::of(&failure.error) } else { Sign::None };
+        if head.is_some() || sign == Sign::Refused {
+            cx.events.extend(machine.note_contact(sent_at, cx.now).into_iter().map(|task| Event::Wake { task }));
+        } else if input.is_some() && cx.now < cx.deadline() {
+            // The end of the call's own time would say nothing of the machine.
+            machine.trip(sign, sent_at, cx.now);
         }
         if let Some(host) = self.client.entry_mut(number) {
             if let Some(head) = head {
@@ -156,16 +162,17 @@ impl ClientRoute<'_, '_> {
             }
             cx.events.extend(std::iter::from_fn(|| host.next_wakeup()).map(|task| Event::Wake { task }));
             if has_turn {
+                let until = cx.now + canary_timeout_ms(host.latency().usual_ms());
                 self.call.local.canary = Some((number, ticket));
-                self.client.machine.start_probe(cx.now);
-                return Some(Action::SendCanary.until(cx.deadline().min(cx.now + CANARY_TIMEOUT_MS)));
+                self.client.machine.start_canary(until);
+                return Some(Action::SendCanary.until(cx.deadline().min(until)));
             }
         }
         None
     }
 
     fn blame_machine(&mut self, attempt: &mut Attempt, silence: Silence, cx: &mut Context) {
-        attempt.assessment.category = Some(Category::Local);
+        (attempt.assessment.category, self.call.local.has_met_trouble) = (Some(Category::Local), true);
         cx.operation.record_category(Category::Local);
         self.call.timeline.note(&attempt.assessment);
         self.call.timeline.end_attempt(cx);

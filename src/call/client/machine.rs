@@ -11,8 +11,9 @@ const SUSPECT_HOSTS: usize = 3;
 /// A failure waits this long, and for so many usual answers, for other hosts to answer or to fail too.
 const GRACE_MS: f64 = 250.0;
 const GRACE_ANSWERS: f64 = 2.0;
-/// A canary that has not been answered by then has failed.
-pub const CANARY_TIMEOUT_MS: f64 = 5000.0;
+/// A canary has failed once it has waited this long, and for so many of its host's usual answers.
+const CANARY_TIMEOUT_MS: f64 = 5000.0;
+const CANARY_ANSWERS: f64 = 3.0;
 /// The canaries of so many hosts take turns, since any one of those may be down itself.
 const WITNESSES: usize = 4;
 /// A probe that hangs holds back the next for this long.
@@ -30,6 +31,12 @@ pub enum Sign {
     /// There is no route or no resolver, which may also be so for one host alone.
     NoRoute,
     NoSockets,
+    /// The host has refused the connection, so the network works.
+    Refused,
+}
+
+pub fn canary_timeout_ms(usual_ms: f64) -> f64 {
+    CANARY_TIMEOUT_MS.max(CANARY_ANSWERS * usual_ms)
 }
 
 impl Sign {
@@ -42,6 +49,8 @@ impl Sign {
             Self::NoRoute
         } else if error.matches("ENOTFOUND|EAI_NONAME|EAI_NODATA", "name or service not known") {
             Self::NoName
+        } else if error.matches("ECONNREFUSED", "") && !error.matches("", "proxy could not be reached") {
+            Self::Refused
         } else {
             Self::None
         }
@@ -64,6 +73,8 @@ pub enum Owner {
 #[derive(Debug)]
 pub struct Machine {
     breaker: Breaker,
+    /// Whether the latest trouble was a lack of sockets, which does no harm to the requests that have one.
+    lacks_sockets: bool,
     /// When the latest request that was answered was sent, and when the last trouble ended.
     answered_at: f64,
     recovered_at: f64,
@@ -86,6 +97,7 @@ impl Default for Machine {
     fn default() -> Self {
         Self {
             breaker: Breaker::CLOSED,
+            lacks_sockets: false,
             answered_at: NEVER,
             recovered_at: NEVER,
             failing: Vec::new(),
@@ -124,7 +136,11 @@ impl Machine {
     }
 
     pub fn start_probe(&mut self, now: f64) {
-        self.probe_until = now + LONGEST_PROBE_MS;
+        self.probe_until = self.probe_until.max(now + LONGEST_PROBE_MS);
+    }
+
+    pub fn start_canary(&mut self, until: f64) {
+        self.probe_until = until;
     }
 
     /// For a probe that ended without a word of this machine.
@@ -163,6 +179,11 @@ impl Machine {
     pub fn note_answer(&mut self, sent_at: f64, now: f64) -> Vec<u32> {
         let usual_ms = self.usual_ms.unwrap_or(now - sent_at);
         self.usual_ms = Some(usual_ms + (now - sent_at - usual_ms) / LATENCY_ANSWERS);
+        self.note_contact(sent_at, now)
+    }
+
+    /// Notes that a request has reached its host. Gives the tasks to wake.
+    pub fn note_contact(&mut self, sent_at: f64, now: f64) -> Vec<u32> {
         // What was sent before the trouble began may still be answered.
         if sent_at < self.failing_since || (self.is_down() && !self.breaker.is_closed_by(sent_at)) {
             return Vec::new();
@@ -182,13 +203,17 @@ impl Machine {
             self.failing.push(host);
             self.unrouted += usize::from(sign == Sign::NoRoute);
         }
-        if self.is_down() || sign == Sign::NoSockets {
-            self.trip(sent_at, now);
+        if self.is_down() && self.lacks_sockets && sign != Sign::NoSockets {
+            // It had a socket, which is now free.
+            (self.breaker, self.probe_until) = (Breaker::CLOSED, NEVER);
+        } else if self.is_down() || sign == Sign::NoSockets {
+            self.trip(sign, sent_at, now);
         }
     }
 
     /// Opens the breaker, or widens its gap.
-    pub fn trip(&mut self, sent_at: f64, now: f64) {
+    pub fn trip(&mut self, sign: Sign, sent_at: f64, now: f64) {
+        self.lacks_sockets = sign == Sign::NoSockets;
         let (is_sequel, next_probe) = (self.is_down(), NextProbe::AfterGap);
         let failure =
             Failure { sent_at, at: now, calls: 1.0, is_sequel, is_alone: false, expected_ms: 0.0, next_probe };
@@ -198,9 +223,9 @@ impl Machine {
     }
 
     /// For the failure at `failed_at` of a request to `host` that was sent at `sent_at`.
-    pub fn owner_of(&self, host: usize, (sent_at, failed_at): (f64, f64), now: f64) -> Owner {
-        if self.is_down() || sent_at < self.recovered_at {
-            return Owner::Machine;
+    pub fn owner_of(&self, host: usize, sign: Sign, (sent_at, failed_at): (f64, f64), now: f64) -> Owner {
+        if sign == Sign::NoSockets || self.is_down() || sent_at < self.recovered_at {
+            return if self.lacks_sockets && sign != Sign::NoSockets { Owner::Host } else { Owner::Machine };
         }
         let has_company = self.senders.iter().any(|(other, at)| *other != host && *at >= sent_at - GRACE_MS);
         let grace_ends = failed_at + GRACE_MS + GRACE_ANSWERS * self.usual_ms.unwrap_or_default();
@@ -217,12 +242,12 @@ impl Machine {
         }
     }
 
-    /// Where no host has answered before, only the errors themselves can show that the trouble is local.
+    /// Where no host has a canary, only the errors themselves can show that the trouble is local.
     pub fn decide_without_canary(&mut self, now: f64) -> Owner {
         if self.unrouted < SUSPECT_HOSTS {
             return Owner::Host;
         }
-        self.trip(now, now);
+        self.trip(Sign::NoRoute, now, now);
         Owner::Machine
     }
 }

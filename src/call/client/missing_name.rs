@@ -12,12 +12,18 @@ use crate::retry::{Category, Reason, Stop};
 const LOOK_MS: f64 = 250.0;
 
 impl ClientRoute<'_, '_> {
+    /// Whether an item has found no such name. A name that has worked is more likely to be back soon, as a host that
+    /// is down is.
+    pub(super) fn is_name_in_doubt(&self, sign: Sign) -> bool {
+        let is_new = self.call.host(self.client).is_some_and(|host| !host.model.status().has_served());
+        sign == Sign::NoName && self.collection.is_some() && is_new
+    }
+
     /// Notes how an attempt failed that was the host's, and got no answer.
     pub(super) fn note_name(&mut self, sign: Sign, cx: &Context) {
-        let (task, is_item) = (self.call.task, self.collection.is_some());
+        let (task, is_in_doubt) = (self.call.task, self.is_name_in_doubt(sign));
         let Some(host) = self.call.host_id().and_then(|host| self.client.host_mut(host)) else { return };
-        // A name that has worked is more likely to be back soon, as a host that is down is.
-        if sign != Sign::NoName || !is_item || host.model.status().has_served() {
+        if !is_in_doubt {
             host.name_tester = None;
         } else if *host.name_tester.get_or_insert(task) == task && cx.operation.attempts_left() == 0 {
             host.name_missing_until = cx.now + MINUTE_MS;

@@ -17,11 +17,11 @@ impl ClientRoute<'_, '_> {
         }
         let assessment = self.tell_last_host(&attempt.assessment, cx);
         let is_success = assessment.verdict == Verdict::Success && matches!(assessment.status, Some(200..300));
-        let is_get =
-            self.call.target().is_some_and(|target| target.is_get()) && cx.operation.policy.repeat.allows(true);
+        let only_looks = self.call.target().is_some_and(|target| matches!(target.method.as_str(), "GET" | "HEAD"))
+            && cx.operation.policy.repeat.allows(true);
         // A host may serve its robots.txt to those whom it has blocked.
         // A redirect's target may not last, and must not get what `beforeAttempt` adds.
-        let may_be_canary = is_success && is_get && !self.call.is_for_robots && self.call.hop.is_none();
+        let may_be_canary = is_success && only_looks && !self.call.is_for_robots && self.call.hop.is_none();
         let Some(entry) = self.call.host_id().and_then(|host| self.client.host_mut(host)) else { return };
         entry.count_status(assessment.status);
         let is_held_back = is_success && entry.hides_refusals && self.call.completion.reading.is_some();

@@ -386,7 +386,7 @@ impl Route for ClientRoute<'_, '_> {
         }
         // A server that redirected a POST has acted on it, so "try again later" would have it done twice.
         if self.call.hop.is_some()
-            && matches!(stop.reason, Reason::Deferred | Reason::QueueFull)
+            && matches!(stop.reason, Reason::Deferred | Reason::QueueFull | Reason::AttemptLimit)
             && !cx.operation.can_repeat()
         {
             self.call.circumstances.is_redirect_unfollowed = true;

@@ -62,6 +62,8 @@ pub struct Local {
     pub is_listed: bool,
     /// Whether its latest attempt was not counted.
     pub is_uncounted: bool,
+    /// Whether any of its attempts has failed because of the machine.
+    pub has_met_trouble: bool,
     pub holds_permit: bool,
     pub has_real_clock: bool,
     /// The times of this step and of the one before.
