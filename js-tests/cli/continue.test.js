@@ -1,7 +1,7 @@
 // -C -: a download goes on after its process has died, and never joins two versions.
 
 import assert from 'node:assert/strict';
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { readdirSync, statSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -25,6 +25,25 @@ const part = (text, from, headers) => [
 const CASES = {
   'the same version': [{ etag: '"1"' }, part(OLD, KEPT, { etag: '"1"' }), ['bytes=1000-'], OLD],
   'the same date': [SETTLED, part(OLD, KEPT, SETTLED), ['bytes=1000-'], OLD],
+  'a part without its date': [SETTLED, part(OLD, KEPT, {}), ['bytes=1000-'], OLD],
+  'a part without a size': [
+    { etag: '"1"' },
+    [206, { etag: '"1"', 'content-range': 'bytes 1000-3999/*' }, OLD.slice(KEPT)],
+    ['bytes=1000-'],
+    OLD,
+  ],
+  'the rest as a 200': [
+    { etag: '"1"' },
+    whole(OLD.slice(KEPT), { etag: '"1"', 'content-length': 3000 }),
+    ['bytes=1000-'],
+    OLD,
+  ],
+  'a 200 that may be either': [
+    { etag: '"1"' },
+    whole(OLD.slice(KEPT), { etag: '"1"' }),
+    ['bytes=1000-', undefined],
+    NEW,
+  ],
   'a 200': [{ etag: '"1"' }, whole(NEW, { etag: '"2"' }), ['bytes=1000-'], NEW],
   'a 416': [{ etag: '"1"' }, [416, {}, ''], ['bytes=1000-', undefined], NEW],
   'a part of another version': [{ etag: '"1"' }, part(NEW, KEPT, { etag: '"2"' }), ['bytes=1000-', undefined], NEW],
@@ -62,6 +81,43 @@ describe('-C -', { concurrency: 3 }, () => {
       if (ranged) assert.deepEqual(readdirSync(cwd), ['out']);
     });
   }
+
+  test('the stored files of version 1 are continued, through parts that are shorter than asked', async (t) => {
+    const digest = (text) => createHash('sha256').update(text).digest('hex').slice(0, 24);
+    for (const headers of [{ etag: '"1"' }, SETTLED]) {
+      const server = await serve(t, ({ headers: { range } }, response) => {
+        const from = Number(/\d+/.exec(range));
+        response.writeHead(206, { ...headers, 'content-range': `bytes ${from}-${from + 999}/4000` });
+        response.end(OLD.slice(from, from + 1000));
+      });
+      const [url, name] = [`${server.url}/file?id=1`, `.forbear-${digest('out')}.partial`];
+      const [validator] = Object.values(headers);
+      const record = { format: 'forbear-partial-1', url: digest(url), path: digest('/file'), validator, size: 4000 };
+      const { run, read } = workspace(t, { [name]: OLD.slice(0, KEPT), [`${name}.json`]: JSON.stringify(record) });
+      assert.equal((await run(['--retry', '0', '-C', '-', '-o', 'out', url])).code, 0);
+      assert.deepEqual([read('out') === OLD, server.requests.length], [true, 3]);
+    }
+  });
+
+  test('a redirect to another query starts afresh, unless a strong ETag vouches for it', async (t) => {
+    for (const [validator, expected] of [
+      [SETTLED, NEW],
+      [{ etag: '"1"' }, OLD],
+    ]) {
+      const { url } = await serve(t, ({ url: path, headers, socket }, response, index) => {
+        if (path === '/') return response.writeHead(302, { location: `/get?v=${Math.sign(index)}` }).end();
+        const [status, own, body] = headers.range
+          ? part(expected, KEPT, validator)
+          : whole(index > 1 ? NEW : OLD, validator);
+        response.writeHead(status, { ...own, 'content-length': body.length });
+        return index > 1 ? response.end(body) : response.write(body.slice(0, KEPT), () => socket.end());
+      });
+      const { run, read } = workspace(t);
+      for (const code of [18, 0])
+        assert.equal((await run(['--retry', '0', '-L', '-C', '-', '-o', 'out', url])).code, code);
+      assert.ok(read('out') === expected);
+    }
+  });
 
   test('a file that is not modified is not said to be downloaded again', async (t) => {
     const { url } = await serve(t, (_request, response) => response.writeHead(304).end());

@@ -107,3 +107,29 @@ test("the OpenTelemetry SDK gets a span for each call and attempt under the call
   assert.equal(pointsOf('forbear.call.duration')[0].value.count, 1);
   assert.ok(pointsOf('forbear.wait.duration').length >= 2 && pointsOf('forbear.host.changes').length >= 1);
 });
+
+test('each request of a redirect has a span with its own server, and an abort is no error', async () => {
+  const spans = new InMemorySpanExporter();
+  const tracer = new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(spans)] }).getTracer('test');
+  const stop = new AbortController();
+  const steps = [() => [303, { location: 'http://b.test/done?key=SECRET' }], () => 404, () => stop.abort() ?? 200];
+  const client = createClient({
+    fetch: transport((_url, index) => steps[index](), 0).fetch,
+    observe: telemetry({ tracer }),
+  });
+  await client.request('http://a.test/', { method: 'POST' });
+  await assert.rejects(client.request('http://a.test/', { signal: stop.signal }));
+  const { UNSET, ERROR } = SpanStatusCode;
+  assert.deepEqual(
+    spans
+      .getFinishedSpans()
+      .map(({ name, status, attributes: it }) => [name, it['url.full'], it['http.response.status_code'], status.code]),
+    [
+      ['POST', 'http://a.test/', 303, UNSET],
+      ['GET', 'http://b.test/done', 404, ERROR],
+      ['forbear POST', 'http://a.test/', undefined, ERROR],
+      ['GET', 'http://a.test/', undefined, UNSET],
+      ['forbear GET', 'http://a.test/', undefined, UNSET],
+    ],
+  );
+});

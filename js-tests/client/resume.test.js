@@ -59,7 +59,19 @@ test('a weak validator, none, or an encoding starts afresh', async (t) => {
 test('whatever a server does with ranges, the result is one exact version or a failure', async (t) => {
   const time = virtualTime(t);
   const versions = [randomBytes(5000), randomBytes(5000), randomBytes(7000)];
-  const manners = ['honours', 'ignores', 'refuses', 'shifts', 'stops early', 'omits its range', 'ignores If-Range'];
+  const manners = [
+    'honours',
+    'ignores',
+    'refuses',
+    'shifts',
+    'stops early',
+    'omits its range',
+    'ignores If-Range',
+    'says 200',
+    'says only 200',
+    'says 200 and a length',
+    'hides the size',
+  ];
   const step = fc.record({
     manner: fc.constantFrom(...manners),
     version: fc.constantFrom(0, 0, 0, 1, 2),
@@ -77,14 +89,19 @@ test('whatever a server does with ranges, the result is one exact version or a f
       }
       if (manner === 'refuses' || from >= file.length) return new Response(null, { status: 416 });
       const [first, end] = [manner === 'shifts' ? from - 1 : from, file.length - Number(manner === 'stops early')];
-      const range = manner !== 'omits its range' && { 'content-range': `bytes ${first}-${end - 1}/${file.length}` };
+      const size = manner === 'hides the size' ? '*' : file.length;
+      const range = !/omits|only|length/.test(manner) && { 'content-range': `bytes ${first}-${end - 1}/${size}` };
+      const headers = { etag, ...range, ...(/length/.test(manner) && { 'content-length': end - first }) };
       resumed++;
-      return new Response(breaking(file.subarray(first, end), share), { status: 206, headers: { etag, ...range } });
+      return new Response(breaking(file.subarray(first, end), share), {
+        status: /200/.test(manner) ? 200 : 206,
+        headers,
+      });
     }
     const { ok, value } = await time.finish(createClient({ fetch }).request(url, { read: 'bytes' }));
     assert.ok(ok ? versions.some((file) => file.equals(value)) : steps.length >= 4);
   });
-  await fc.assert(property, { seed: 15, numRuns: 600 });
+  await fc.assert(property, { seed: 15, numRuns: 900 });
   assert.ok(resumed > 100);
 });
 

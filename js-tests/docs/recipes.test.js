@@ -1,14 +1,19 @@
 import assert from 'node:assert/strict';
-import { createHmac } from 'node:crypto';
+import { createHmac, generateKeyPairSync } from 'node:crypto';
 import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { build } from 'esbuild';
+import { Miniflare } from 'miniflare';
+import { verify } from 'web-bot-auth';
+import { verifierFromJWK } from 'web-bot-auth/crypto';
 import { runScript, temporaryFolder, testsFolder } from '../support/programs.js';
 import { serve } from '../support/server.js';
 import { samplesOf } from './samples.js';
 
 test('every recipe, and every guide for Node, runs against a server that fails each path once', async (t) => {
   const counts = new Map();
+  const { publicKey, privateKey } = generateKeyPairSync('ed25519');
   const { url } = await serve(t, ({ url: path, headers, socket }, response) => {
     counts.set(path, (counts.get(path) ?? 0) + 1);
     if (path === '/token') return response.end(`token-${counts.get(path)}`);
@@ -30,6 +35,15 @@ test('every recipe, and every guide for Node, runs against a server that fails e
       const signature = createHmac('sha256', 'secret').update(`GET ${url}/signed ${headers['x-time']}`).digest('hex');
       return response.writeHead(headers['x-signature'] === signature ? 200 : 401).end();
     }
+    if (path === '/bot') {
+      const request = new Request(url + path, { headers });
+      return verifierFromJWK(publicKey.export({ format: 'jwk' }))
+        .then((verifier) => verify(request, verifier))
+        .then(
+          () => response.end(),
+          () => response.writeHead(403).end(),
+        );
+    }
     if (path === '/') return response.writeHead(200, { 'content-type': 'text/html' }).end('<a href=/closed>');
     if (path === '/parts') response.setHeader('link', '</parts?page=2>; rel="next"');
     if (path === '/chat/completions') {
@@ -47,6 +61,7 @@ test('every recipe, and every guide for Node, runs against a server that fails e
   const cwd = temporaryFolder(t);
   symlinkSync(join(testsFolder, 'node_modules'), join(cwd, 'node_modules'));
   const env = { OPENAI_API_KEY: 'test', OPENAI_BASE_URL: url, GITHUB_API_URL: url, PROXY_URL: url };
+  env.BOT_KEY = JSON.stringify(privateKey.export({ format: 'jwk' }));
   const [pages, printed] = [['guides/api', 'guides/llm-batch', 'guides/site', 'guides/large-file', 'recipes'], []];
   for (const { source } of pages.flatMap((name) => samplesOf(`docs/${name}.md`))) {
     const { code, stdout, stderr } = await runScript(`const url = '${url}';\n${source}`, { cwd, env });
@@ -64,6 +79,7 @@ test('every recipe, and every guide for Node, runs against a server that fails e
     'deferred\nok',
     'deferred',
     'ok',
+    'ok',
     'private part',
     '{"name":"parts"}',
     '200 3',
@@ -71,4 +87,52 @@ test('every recipe, and every guide for Node, runs against a server that fails e
   ]);
   assert.equal(counts.get(`${url}/`), 2, 'a proxy is sent the whole URL');
   assert.equal(readFileSync(join(cwd, 'catalog.zip'), 'utf8'), '{"name":"parts"}');
+});
+
+test("the API guide's program sends its token to no origin that a next link names", async (t) => {
+  const other = await serve(t, (_request, response) => response.end('[]'));
+  const { url } = await serve(t, (_request, response) =>
+    response.writeHead(200, { link: `<${other.url}>; rel=next` }).end('[]'),
+  );
+  const cwd = temporaryFolder(t);
+  symlinkSync(join(testsFolder, 'node_modules'), join(cwd, 'node_modules'));
+  const { stderr } = await runScript(`const url = '${url}';\n${samplesOf('docs/guides/api.md')[0].source}`, { cwd });
+  assert.deepEqual([stderr, other.requests.map(({ headers }) => headers.authorization)], ['', [undefined]]);
+});
+
+test('the Worker that vets URLs lets no request and no redirect leave its hosts', async (t) => {
+  const { source } = samplesOf('docs/guides/worker.md').at(-1);
+  const stdin = { contents: source, resolveDir: testsFolder };
+  const outdir = temporaryFolder(t);
+  await build({ stdin, outdir, bundle: true, format: 'esm', conditions: ['workerd'], loader: { '.wasm': 'copy' } });
+  const sent = [];
+  const worker = new Miniflare({
+    modules: true,
+    modulesRoot: outdir,
+    modulesRules: [{ type: 'CompiledWasm', include: ['**/*.wasm'] }],
+    scriptPath: join(outdir, 'stdin.js'),
+    compatibilityDate: '2026-01-01',
+    cf: false,
+    outboundService: ({ url }) => {
+      sent.push(url);
+      return new Response(
+        'page',
+        url.endsWith('/away') ? { status: 302, headers: { location: 'https://other.test/' } } : {},
+      );
+    },
+  });
+  t.after(() => worker.dispose());
+  const statuses = [];
+  for (const target of ['https://example.com/', 'https://example.com/away', 'https://other.test/', 'no URL']) {
+    const response = await worker.dispatchFetch(`http://worker.test/?url=${encodeURIComponent(target)}`);
+    statuses.push(response.status);
+    await response.text();
+  }
+  assert.deepEqual(
+    [statuses, sent],
+    [
+      [200, 400, 400, 400],
+      ['https://example.com/', 'https://example.com/away'],
+    ],
+  );
 });

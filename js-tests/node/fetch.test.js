@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
+import { createClient } from 'forbear';
 import { nodeTransport, saveTo } from 'forbear/node';
 import { runScript, temporaryFolder } from '../support/programs.js';
 import { freePort, play, serve } from '../support/server.js';
@@ -84,6 +85,36 @@ test('a redirect that cannot be followed is final, and a POST that was redirecte
     const { error, outcome } = await client.request(url, init);
     assert.deepEqual([error.cause.code, outcome.reason, requests.length], [code, reason, count]);
   }
+});
+
+test('a failure has its code where fetch has it, and a POST that the transport itself redirected is not repeated', async (t) => {
+  const [{ fetch }, port] = [open(t), await freePort()];
+  const isRefused = ({ code, port: named, cause }) => code === 'ECONNREFUSED' && named === port && cause.code === code;
+  await assert.rejects(fetch(`http://127.0.0.1:${port}/`), isRefused);
+  const { url, requests } = await serve(t, play([303, { location: 'http://missing.test/' }]));
+  const lookup = (_name, _options, callback) => callback(Object.assign(new Error(), { code: 'ENOTFOUND' }));
+  const inner = open(t, { lookup }).fetch;
+  const client = createClient({ fetch: (target, init) => inner(target, { ...init, redirect: 'follow' }) });
+  const { error, outcome } = await client.request(url, { method: 'POST' });
+  assert.deepEqual([error.cause.code, outcome.reason, requests.length], ['ENOTFOUND', 'not-repeatable', 1]);
+});
+
+test('a body that nobody can read any more gives up its connection', async (t) => {
+  const { url, requests } = await serve(t, ({ url }, response) =>
+    url === '/closed' ? response.end(String(requests[0].socket.destroyed)) : response.write('half'),
+  );
+  const { stdout } = await runScript(`
+    import { setTimeout as sleep } from 'node:timers/promises';
+    import { setFlagsFromString } from 'node:v8';
+    import { runInNewContext } from 'node:vm';
+    import { createClient } from 'forbear';
+    import { nodeTransport } from 'forbear/node';
+    setFlagsFromString('--expose-gc');
+    const client = createClient({ fetch: nodeTransport({ proxy: '' }) });
+    await client.fetch('${url}').then(() => {});
+    while ((await client.request('${url}/closed')).value === 'false') await sleep(10, runInNewContext('gc')());
+    console.log('closed');`);
+  assert.equal(stdout, 'closed\n');
 });
 
 test('a jar gives each request its own cookies, beneath redirects', async (t) => {

@@ -115,6 +115,36 @@ describe('HTTP/2', { skip: openssl.skip }, () => {
     assert.equal(streams.length, 4);
   });
 
+  test('a POST above the last stream of a GOAWAY is sent again', async (t) => {
+    for (const code of [constants.NGHTTP2_NO_ERROR, constants.NGHTTP2_ENHANCE_YOUR_CALM]) {
+      const { url, fetch } = await serve(t, (stream, _, index) => {
+        stream.session.on('error', () => {});
+        return index === 1 ? stream.session.goaway(code, 1) : answer(stream, `answer ${index}`);
+      });
+      for (const expected of ['answer 0', 'answer 2']) {
+        assert.equal(await (await fetch(url, { method: 'POST', body: 'order' })).text(), expected);
+      }
+    }
+  });
+
+  test('a server that requires HTTP/1.1 gets the request that way, and all later ones', async (t) => {
+    const { key, cert } = await certificate(t);
+    const versions = [];
+    const server = createSecureServer({ key, cert, allowHTTP1: true }, ({ httpVersion, stream }, response) => {
+      versions.push(httpVersion);
+      if (stream) stream.on('error', () => {}).close(constants.NGHTTP2_HTTP_1_1_REQUIRED);
+      else response.end('ok');
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    t.after(() => server.close());
+    const { client } = open(t, { ca: cert });
+    for (const method of ['POST', 'GET']) {
+      const { value, outcome } = await client.request(`https://127.0.0.1:${server.address().port}/`, { method });
+      assert.deepEqual([value, outcome.attempts], ['ok', 1]);
+    }
+    assert.deepEqual(versions, ['2.0', '1.1', '1.1']);
+  });
+
   test('a POST whose connection dies is not sent again', async (t) => {
     const { url, client, streams, sockets } = await serve(t, (stream, _, index) =>
       index === 1 ? sockets[0].destroy() : answer(stream, 'ok'),

@@ -2,17 +2,22 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClientOptions, FailedAttempt } from 'forbear';
+import { COMMAND, type CommandClientOptions } from '../platform/command-options.ts';
+import { takingPlainResponse } from '../platform/plain-fetch.ts';
 import { codeOf } from './failure.ts';
 import type { Flags } from './flags/parse.ts';
-import { retriesFrom, timeLimitFrom } from './flags/values.ts';
+import { AUTO_REFERER } from './flags/request.ts';
+import { DEFAULT_MAX_REDIRECTS, retriesFrom, timeLimitFrom } from './flags/values.ts';
 
 const DEFAULT_RETRIES = 3;
 /** curl's schedule: one second, doubling up to ten minutes. */
 const CURL_BACKOFF = { baseMs: 1000, capMs: 600_000 };
+/** What -Y and -y are in curl when only the other is given. */
+const CURL_SPEED = { speedLimit: 1, speedTime: 30_000 };
 /** One URL waits for a host this long at most, unless a flag says otherwise. */
 const LONGEST_WAIT_MS = 6 * 3_600_000;
 
-export function clientOptions(flags: Flags, isForList = false): ClientOptions {
+export function clientOptions(flags: Flags, isForList = false): ClientOptions & { [COMMAND]: CommandClientOptions } {
   const { retry = DEFAULT_RETRIES, retryMaxTime, retryDelay, wait, rate = Infinity } = flags;
   const budgetMs = Math.min(retryMaxTime ?? Infinity, ceiling('FORBEAR_RETRY_MAX_TIME', timeLimitFrom));
   const hasOwnPatience = wait || retryMaxTime !== undefined || budgetMs < Infinity;
@@ -23,14 +28,28 @@ export function clientOptions(flags: Flags, isForList = false): ClientOptions {
       isForList || wait || (retryMaxTime ?? Infinity) < Infinity
         ? Infinity
         : Math.max(LONGEST_WAIT_MS, retryDelay ?? 0, 1000 / rate),
-    // The transport keeps --max-time, which covers the headers and the body together.
-    attemptTimeoutMs: flags.followsHost ? undefined : Infinity,
+    attemptTimeoutMs: flags.maxTime ?? (flags.followsHost ? undefined : Infinity),
+    // --retry-max-time does not cut a body that has begun.
     bodyTimeoutMs: Infinity,
     backoff: retryDelay ? { baseMs: retryDelay, capMs: retryDelay, jitter: 'none' } : CURL_BACKOFF,
     idempotencyKey: flags.idempotencyKey,
     perHost: { requestsPerSecond: flags.rate, concurrency: flags.perHost },
-    shouldRetry: (failure) => retryOverride(failure, flags),
+    shouldRetry: takingPlainResponse((failure: FailedAttempt) => retryOverride(failure, flags)),
+    [COMMAND]: {
+      mostRedirects: flags.maxRedirs ?? DEFAULT_MAX_REDIRECTS,
+      // A list's or an upload's PUT moves with its resource. As a GET, or with no body, it would still succeed.
+      dropsAnyBody: !isForList && flags.uploadFile === undefined,
+      keepsMethod: flags.request !== undefined,
+      setsReferer: AUTO_REFERER.test(flags.referer ?? ''),
+      ...leastSpeed(flags),
+    },
   };
+}
+
+function leastSpeed(flags: Flags): Partial<CommandClientOptions> {
+  const { speedLimit = CURL_SPEED.speedLimit, speedTime = CURL_SPEED.speedTime } = flags;
+  if ((flags.speedLimit ?? flags.speedTime) === undefined || speedLimit === 0 || speedTime === Infinity) return {};
+  return { leastBytes: (speedLimit * speedTime) / 1000, leastBytesMs: speedTime, watchesRequest: !flags.followsHost };
 }
 
 /** Waits for a random part of --splay. */

@@ -17,6 +17,7 @@ const FAULTS: Record<string, string> = {
   ERR_BODY_TOO_LARGE: 'the body is too large',
   ERR_HEADERS_TOO_LARGE: "the response's headers are larger than 1 MiB",
   ERR_NEXT_PAGE: 'the pages cannot be followed',
+  ERR_NOT_PUBLIC: '--public-only refuses its address',
   ERR_NOT_SENT: 'the connection closed before the request was sent',
   ERR_PROXY_CLOSED: 'the proxy gave no answer to the request for a tunnel',
   ERR_PROXY_DNS: "the proxy's name was not found",
@@ -84,7 +85,8 @@ export function outcomeLine(outcome: Outcome, code: string | undefined): string 
   if (category === 'robots' && reason === 'deferred') {
     return `${url}: not sent, because robots.txt could not be had${when ? `; try again ${when}` : ''}`;
   }
-  const why = category === 'local' || category === 'dns' ? `, because ${CATEGORIES[category]}` : '';
+  const cause = category === 'local' || category === 'dns' ? CATEGORIES[category] : FAULTS[code ?? ''];
+  const why = cause ? `, because ${cause}` : '';
   const last =
     attempts === 0 ? `not sent${why}` : `${fault(status, category, code)} after ${count(attempts, 'attempt')}`;
   return `${url}: ${[last, ENDINGS[reason], when && `try again ${when}`].filter(Boolean).join('; ')}`;

@@ -1,6 +1,6 @@
 // The pages of a sitemap on the web: fetching each file, and following indexes.
 
-import type { Client, Outcome } from 'forbear';
+import type { Client, FetchInit, Outcome } from 'forbear';
 import type { SitemapEntry, SitemapFailure } from '../types/crawl.d.ts';
 import { httpUrl } from './http-url.ts';
 import { parseSitemap } from './sitemap-file.ts';
@@ -16,7 +16,7 @@ export async function* sitemap(client: Client, url: string | URL): AsyncGenerato
 
 export interface SitemapRequests {
   /** Sent for each file. */
-  init?: Pick<RequestInit, 'headers'>;
+  init?: Pick<FetchInit, 'headers' | 'retry'>;
   /** Whether to read a file. By default all are read. */
   isWanted?(url: string): boolean;
 }

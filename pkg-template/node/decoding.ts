@@ -3,14 +3,18 @@
 import { pipeline, type Transform } from 'node:stream';
 import { createBrotliDecompress, createGunzip, createInflate, createInflateRaw } from 'node:zlib';
 import { brokenBody, codedError, codeOf } from './errors.ts';
+import { gzipFileIn, withoutStrayText } from './gzip.ts';
 import { headerValues, isBodiless, type Reply, type Send } from './message.ts';
+import { peek } from './peek.ts';
 
 type Decoder = (firstByte: number) => Transform;
+type Chunks = AsyncIterable<Uint8Array>;
 
 const OPTIONS = { chunkSize: 64 << 10 };
+const GUNZIP: Decoder = () => createGunzip(OPTIONS);
 const DECODERS = new Map<string, Decoder>([
-  ['gzip', () => createGunzip(OPTIONS)],
-  ['x-gzip', () => createGunzip(OPTIONS)],
+  ['gzip', GUNZIP],
+  ['x-gzip', GUNZIP],
   ['br', () => createBrotliDecompress(OPTIONS)],
   // Some servers leave out the zlib wrapper, whose first byte names the method 8.
   ['deflate', (firstByte) => ((firstByte & 15) === 8 ? createInflate(OPTIONS) : createInflateRaw(OPTIONS))],
@@ -44,37 +48,43 @@ function decoded(reply: Reply): Reply {
   // Where only the close of the connection ends a body, an empty one may have been cut before its first byte.
   const mayBeEmpty =
     reply.version === '2' || ['content-length', 'transfer-encoding'].some((name) => headerValues(reply, name)[0]);
-  const body = encodings.reduceRight(
-    (chunks, name) => decode(chunks, DECODERS.get(name) as Decoder, mayBeEmpty),
-    reply.body,
-  );
-  return { ...reply, body: cancelledAfter(body, reply) };
+  const decoders = encodings.map((name) => DECODERS.get(name) as Decoder);
+  const decodeAll = (chunks: Chunks): Chunks => decoders.reduceRight((it, one) => decode(it, one, mayBeEmpty), chunks);
+  let keepsGzip = false;
+  const keepGzip = (): void => {
+    keepsGzip = true;
+  };
+  // A decoder stops at an error or at the end of its stream, and whatever follows would hold the connection.
+  async function* body(): Chunks {
+    try {
+      yield* keepsGzip ? gzipFileIn(reply.body, decodeAll) : decodeAll(reply.body);
+    } finally {
+      reply.cancel();
+    }
+  }
+  return { ...reply, body: body(), keepGzip };
 }
 
-async function* decode(
-  chunks: AsyncIterable<Uint8Array>,
-  decoderFor: Decoder,
-  mayBeEmpty: boolean,
-): AsyncGenerator<Uint8Array, void> {
-  const rest = chunks[Symbol.asyncIterator]();
-  const first = await rest.next();
-  if (first.done && mayBeEmpty) return;
-  if (first.done) throw brokenBody();
-  const decoder = decoderFor(first.value[0] ?? 0);
-  decoder.write(first.value);
+async function* decode(chunks: Chunks, decoderFor: Decoder, mayBeEmpty: boolean): Chunks {
+  const [[first], all] = await peek(chunks, (some) => some.length > 0);
+  if (!first && mayBeEmpty) return;
+  if (!first) throw brokenBody();
+  const decoder = decoderFor(first[0] ?? 0);
+  let size = 0;
+  // An empty write is called back once all before it has been decoded.
+  const decodedSize = (): Promise<number> =>
+    new Promise((resolve) => decoder.write(new Uint8Array(), () => resolve(size + decoder.readableLength)));
   try {
     // The iteration meets any error of the pipeline.
-    yield* pipeline({ [Symbol.asyncIterator]: () => rest }, decoder, () => {});
+    for await (const chunk of pipeline(
+      decoderFor === GUNZIP ? withoutStrayText(all, decodedSize) : all,
+      decoder,
+      () => {},
+    )) {
+      size += chunk.length;
+      yield chunk;
+    }
   } catch (error) {
     throw codeOf(error) === 'Z_BUF_ERROR' ? brokenBody() : error;
-  }
-}
-
-/** A decoder stops at an error or at the end of its stream, and whatever follows would hold the connection. */
-async function* cancelledAfter(chunks: AsyncIterable<Uint8Array>, reply: Reply): AsyncGenerator<Uint8Array, void> {
-  try {
-    yield* chunks;
-  } finally {
-    reply.cancel();
   }
 }

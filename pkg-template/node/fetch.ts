@@ -1,12 +1,17 @@
 // fetch's arguments as a message, and a reply as fetch's response.
 
+import { tokenOf } from '../platform/body-token.ts';
+import { withoutPrivateParts } from '../platform/redirects.ts';
+import { FROM_NETWORK, KEEP_GZIP, withFields } from '../platform/response-marks.ts';
 import { codedError } from './errors.ts';
 import { isBodiless, type Message, type Reply } from './message.ts';
-import { withoutPrivateParts } from './redirects.ts';
 
 const STANDARD_METHODS = /^(delete|get|head|options|post|put)$/i;
 /** To ignore one of these would drop a check or go around a proxy without a sign. */
 const UNSUPPORTED_FIELDS = ['integrity', 'dispatcher'];
+
+/** As in fetch, a body that nobody can read any more gives up its connection. */
+const forgottenBodies = new FinalizationRegistry<() => void>((cancel) => cancel());
 
 export async function messageOf(input: string | URL | Request, given: RequestInit = {}): Promise<Message> {
   const isRequest = typeof input === 'object' && 'url' in input;
@@ -36,15 +41,16 @@ export function responseOf(reply: Reply): Response {
   const { status, statusText, headers, message } = reply;
   const hasBody = !isBodiless(message.method, status);
   if (!hasBody) reply.cancel();
+  const body = hasBody ? streamOf(reply) : null;
+  if (body) forgottenBodies.register(tokenOf(body), reply.cancel);
   // The constructor refuses a status above 599 and a reason phrase that is not Latin-1, which some servers send.
-  const response = new Response(hasBody ? streamOf(reply) : null, { status: Math.min(status, 599), headers });
-  return Object.defineProperties(response, {
-    // As fetch marks a response from the network, which the client may then handle in a batch.
-    type: { value: 'basic' },
-    status: { value: status },
-    statusText: { value: statusText },
-    url: { value: withoutPrivateParts(message.url) },
-    redirected: { value: message.redirects > 0 },
+  return withFields(new Response(body, { status: Math.min(status, 599), headers }), {
+    status,
+    statusText,
+    url: withoutPrivateParts(message.url),
+    redirected: message.redirects > 0,
+    [FROM_NETWORK]: true,
+    [KEEP_GZIP]: reply.keepGzip,
   });
 }
 

@@ -1,6 +1,6 @@
 // What the layers of the transport hand to each other. Each layer takes a `Send` and gives a `Send`.
 
-import type { PlainChunks } from '../platform/plain-fetch.ts';
+import type { PlainChunks, Upload } from '../platform/plain-fetch.ts';
 
 /** A request's body that is not held in memory. */
 export interface StreamedBody {
@@ -21,6 +21,8 @@ export interface Message {
   /** How many redirects led here. */
   redirects: number;
   signal: AbortSignal | undefined;
+  /** Where the command counts what has been sent. */
+  upload?: Upload | undefined;
   /** Hears when a connection is ready to take the request. */
   onConnection?: ((facts: ConnectionFacts) => void) | undefined;
 }
@@ -52,6 +54,8 @@ export interface Reply extends ReplyHead {
   body: PlainChunks;
   /** Gives up the rest of the body. */
   cancel(): void;
+  /** Set if the body is to be gunzipped. Called before it is read, it asks for the gzip file itself. */
+  keepGzip?: (() => void) | undefined;
 }
 
 export type Send = (message: Message) => Promise<Reply>;

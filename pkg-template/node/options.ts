@@ -15,6 +15,7 @@ const CHECKS: Record<keyof NodeTransportOptions, Check> = {
   maxSockets: ['a number', (value) => typeof value === 'number'],
   lookup: ['a function', (value) => typeof value === 'function'],
   ca: ['the text of PEM certificates', (value) => typeof value === 'string' && hasCertificate(value)],
+  publicOnly: BOOLEAN,
   insecure: BOOLEAN,
   http2: BOOLEAN,
   decompress: BOOLEAN,

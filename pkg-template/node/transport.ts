@@ -1,15 +1,16 @@
-// `nodeTransport`: the layers in their order. The command stacks the same ones, with curl's rules.
+// `nodeTransport`: the layers in their order. The command stacks the same ones, with a few of its own.
 
 import { offerPlainFetch } from '../platform/plain-fetch.ts';
 import type { NodeTransport, NodeTransportOptions } from '../types/node.d.ts';
 import { Pool } from './connections/pool.ts';
 import { withCredentials } from './credentials.ts';
 import { withDecoding } from './decoding.ts';
+import { withCause } from './errors.ts';
 import { messageOf, responseOf, standardMethod } from './fetch.ts';
 import type { Reply } from './message.ts';
 import { checkOptions } from './options.ts';
 import { plainResponseOf } from './plain-response.ts';
-import { FETCH_REDIRECTS, withRedirects } from './redirects.ts';
+import { withRedirects } from './redirects.ts';
 
 /** Some servers refuse a request without these. */
 const DEFAULT_HEADERS = Object.entries({ accept: '*/*', 'user-agent': `forbear/${PACKAGE_VERSION}` });
@@ -17,7 +18,7 @@ const DEFAULT_HEADERS = Object.entries({ accept: '*/*', 'user-agent': `forbear/$
 export function nodeTransport(options: NodeTransportOptions = {}): NodeTransport {
   checkOptions(options);
   const pool = new Pool({ ...options });
-  const sendEncoded = withRedirects(withCredentials(pool.send, options.cookieJar), FETCH_REDIRECTS);
+  const sendEncoded = withRedirects(withCredentials(pool.send, options.cookieJar));
   const send = options.decompress === false ? sendEncoded : withDecoding(sendEncoded);
 
   async function replyTo(input: string | URL | Request, init?: RequestInit): Promise<Reply> {
@@ -28,7 +29,9 @@ export function nodeTransport(options: NodeTransportOptions = {}): NodeTransport
   }
   const transport = (input: string | URL | Request, init?: RequestInit): Promise<Response> =>
     // The caller may change its URL while the request waits for a connection.
-    replyTo(input instanceof URL ? input.href : input, init).then(responseOf);
+    replyTo(input instanceof URL ? input.href : input, init).then(responseOf, (error) => {
+      throw error === init?.signal?.reason ? error : withCause(error);
+    });
   offerPlainFetch(transport, (url, init) => replyTo(url, init).then(plainResponseOf));
   return Object.assign(transport, { close: async () => pool.close() });
 }

@@ -1,12 +1,12 @@
 // An event's fields under the names of OpenTelemetry's conventions for HTTP clients.
 
 import type { Attributes } from '@opentelemetry/api';
-import type { Observation } from 'forbear';
+import type { Target } from './requests.ts';
 
 const KNOWN_METHODS = ['CONNECT', 'DELETE', 'GET', 'HEAD', 'OPTIONS', 'PATCH', 'POST', 'PUT', 'QUERY', 'TRACE'];
 
 /** Few enough values for a metric. */
-export function requestAttributes({ method, url }: Observation): Attributes {
+export function requestAttributes({ method, url }: Target): Attributes {
   const server = url !== null && URL.canParse(url) ? new URL(url) : undefined;
   return {
     'http.request.method': KNOWN_METHODS.includes(method ?? '') ? (method as string) : '_OTHER',

@@ -2,6 +2,7 @@
 // which more than doubles its cost.
 
 import { afterPoll } from '#module';
+import { FROM_NETWORK, type Marked } from './response-marks.ts';
 
 const jobs: (() => void)[] = [];
 
@@ -15,10 +16,12 @@ function runJobs(): void {
   for (const job of jobs.splice(0)) job();
 }
 
-/** A refusal must hold other requests back at once. A stub's response may be on fake timers, and is not `basic`. */
+/** A refusal must hold other requests back at once. A stub's response may be on fake timers, so it is never held. */
 function mayWait(response: unknown): boolean {
   try {
-    return (response as Response).type === 'basic' && (response as Response).status < 400;
+    const known = response as Response & Marked;
+    // Only fetch can make a response that is `basic`.
+    return (known[FROM_NETWORK] || known.type === 'basic') && known.status < 400;
   } catch {
     return false;
   }

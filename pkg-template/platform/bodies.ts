@@ -26,7 +26,7 @@ interface Body {
 export interface BodyLimit {
   /** The option that would give the body longer. */
   option: string;
-  /** Asked when the time is up. */
+  /** Asked when the time is up. `Infinity` ends the guard. */
   moreMs?(): number;
 }
 
@@ -141,7 +141,8 @@ class BodyGuard implements Listener {
   #expire(): void {
     const moreMs = this.#limit?.moreMs?.();
     const message = this.#limit ? `${TIMED_OUT}: raise ${this.#limit.option} to allow the body longer` : TIMED_OUT;
-    if (moreMs) this.#arm(moreMs);
+    if (moreMs === Infinity) this.end();
+    else if (moreMs) this.#arm(moreMs);
     else this.abort(new DOMException(message, 'TimeoutError'));
   }
 

@@ -1,6 +1,6 @@
 // One body that may come in several responses. When one breaks off, its reader waits for the next, or for the end.
 
-import type { PlainChunks } from './plain-fetch.ts';
+import type { PlainChunks, Received } from './plain-fetch.ts';
 
 /** node-fetch's body. */
 interface NodeStream extends AsyncIterable<Uint8Array> {
@@ -16,12 +16,12 @@ interface Source {
 export class Part {
   /** Set once it has failed. */
   failure: { error: unknown } | undefined;
-  readonly #response: Response;
+  readonly #response: Received;
   readonly #signal: AbortSignal | undefined;
   #source: Source | undefined;
   #isOver = false;
 
-  constructor(response: Response, attempt: AbortController | undefined) {
+  constructor(response: Received, attempt: AbortController | undefined) {
     this.#response = response;
     // A transport may ignore its signal.
     this.#signal = attempt?.signal;
@@ -87,26 +87,28 @@ export function brokenBody(): Error {
 }
 
 export class BodyParts {
-  bytes = 0;
-  /** Whether its reader is waiting for the network. */
-  isStarved = false;
+  bytes: number;
+  /** Whether its reader has begun, and is not waiting for the network. */
+  isWorking = false;
+  isWhole = false;
   /** Set once the body has failed for good. */
   failure: { error: unknown } | undefined;
   readonly #onBreak: (error: unknown) => void;
   #part: Part;
-  /** Of the whole body, once a part has said it. */
+  /** Of the whole body, once it is being continued. It is infinite until a part has stated it. */
   #size: number | undefined;
   #isReleased = false;
   #wake: (() => void) | undefined;
 
-  constructor(first: Part, onBreak: (error: unknown) => void) {
-    this.#part = first;
+  /** `first` follows on `keptBytes` that an earlier run has read. */
+  constructor(first: Part, keptBytes: number, size: number | undefined, onBreak: (error: unknown) => void) {
+    [this.#part, this.bytes, this.#size] = [first, keptBytes, size];
     this.#onBreak = onBreak;
   }
 
   /** `undefined` at the end. */
   async next(): Promise<Uint8Array | undefined> {
-    this.isStarved = true;
+    this.isWorking = false;
     for (;;) {
       const part = this.#part;
       const chunk = await part.next();
@@ -116,7 +118,7 @@ export class BodyParts {
       this.bytes += chunk?.length ?? 0;
       if (this.bytes > (this.#size ?? Infinity) || (!chunk && this.bytes < (this.#size ?? 0))) part.fail(brokenBody());
       if (!part.failure) {
-        this.isStarved = false;
+        [this.isWorking, this.isWhole] = [true, !chunk];
         return chunk;
       }
       if (part !== this.#part) continue;
@@ -137,7 +139,8 @@ export class BodyParts {
   continueWith(part: Part, size: number): void {
     this.#part.release();
     [this.#part, this.#size] = [part, size];
-    if (this.#isReleased) part.release();
+    // Where the end was only just learned, this response holds no part of the body.
+    if (this.#isReleased || this.bytes === size) part.release();
     this.#wake?.();
   }
 

@@ -3,15 +3,16 @@
 import { Part } from './body-parts.ts';
 import { decodeUtf8, joinChunks } from './bytes.ts';
 import { decodeDeclared } from './charset.ts';
+import type { Received } from './plain-fetch.ts';
 
 export class ErrorBody {
   readonly read: Promise<void>;
-  readonly #response: Response;
+  readonly #response: Received;
   readonly #part: Part;
   readonly #mostBytes: number;
   readonly #chunks: Uint8Array[] = [];
 
-  constructor(response: Response, mostBytes: number) {
+  constructor(response: Received, mostBytes: number) {
     this.#response = response;
     this.#part = new Part(response, undefined);
     this.#mostBytes = mostBytes;

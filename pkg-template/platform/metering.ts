@@ -6,9 +6,11 @@ import { type BodyLimit, guardResponse, type Owner } from './bodies.ts';
 import { decodeUtf8, joinChunks, viewOf } from './bytes.ts';
 
 const METER = Symbol('forbear.meter');
+const NO_SIGNALS: Owner = { signals: [], request: undefined };
 
 type Metered<T> = T & { [METER]: Meter };
 type Stream = ReadableStream<Uint8Array>;
+type Guard = { end(): void };
 type Read = (...parts: []) => Promise<{ value?: ArrayBufferView | undefined }>;
 
 /** Guards a body under a limit that the caller gave. */
@@ -22,7 +24,10 @@ export function guardLimited(
   guardResponse(task, response, controller, ms, { option: isOwnLimit ? 'bodyTimeoutMs' : 'budgetMs' });
 }
 
-/** Guards a body that gets `moreMs` again and again, for as long as it has grown by `usefulBytes` since the last time. */
+/**
+ * Guards a body whose time runs only while it is being read. After `ms` it gets `moreMs` again and again, for as long as
+ * it has grown by `usefulBytes` since the last time.
+ */
 export function guardMetered(
   task: Owner,
   response: Response,
@@ -31,47 +36,85 @@ export function guardMetered(
   moreMs: number,
   usefulBytes: number,
 ): void {
-  const meter = new Meter(moreMs, usefulBytes);
-  meter.guard = guardResponse(task, response, controller, ms, meter);
-  if (typeof response.body?.getReader === 'function') meter.attach(response, responseKinds, countingResponse);
+  if (typeof response.body?.getReader !== 'function') {
+    guardLimited(task, response, controller, ms, true);
+    return;
+  }
+  const meter = new Meter(controller, { ms, moreMs, usefulBytes }, guardResponse(task, response, controller, Infinity));
+  meter.attach(response, responseKinds, countingResponse);
+}
+
+interface LeastSpeed {
+  ms: number;
+  moreMs: number;
+  usefulBytes: number;
 }
 
 class Meter implements BodyLimit {
   readonly option = 'bodyTimeoutMs';
-  guard: { end(): void } | undefined;
-  readonly #moreMs: number;
-  readonly #usefulBytes: number;
+  readonly #controller: AbortController;
+  readonly #speed: LeastSpeed;
+  readonly #signalGuard: Guard | undefined;
+  /** A transport may be another client. This is then that one's meter, and passes on what it sees. */
+  #outer: Meter | undefined;
+  #timed: { guard: Guard | undefined; stream: Stream } | undefined;
   #bytes = 0;
+  /** The reads that wait for the network. `undefined` unless a reader that counts has the stream. */
+  #waiting: number | undefined;
 
-  constructor(moreMs: number, usefulBytes: number) {
-    this.#moreMs = moreMs;
-    this.#usefulBytes = usefulBytes;
+  constructor(controller: AbortController, speed: LeastSpeed, signalGuard: Guard | undefined) {
+    this.#controller = controller;
+    this.#speed = speed;
+    this.#signalGuard = signalGuard;
+  }
+
+  /** Starts the time, unless it is running. */
+  watch(stream: Stream): void {
+    this.#timed ??= {
+      stream,
+      guard: guardResponse(NO_SIGNALS, { body: stream }, this.#controller, this.#speed.ms, this),
+    };
+    this.#outer?.watch(stream);
   }
 
   moreMs(): number {
-    const hasGrown = this.#bytes >= this.#usefulBytes;
+    const hasGrown = this.#bytes >= this.#speed.usefulBytes;
     this.#bytes = 0;
-    return hasGrown ? this.#moreMs : 0;
+    if (hasGrown) return this.#speed.moreMs;
+    if (this.#waiting === undefined ? this.#timed?.stream.locked : this.#waiting > 0) return 0;
+    this.#timed = undefined;
+    return Infinity;
   }
 
-  count(chunk: ArrayBufferView | undefined): void {
+  /** `reads` is 1 as a read begins, and -1 as it ends. */
+  count(chunk: ArrayBufferView | undefined, reads?: number): void {
     this.#bytes += chunk?.byteLength ?? 0;
+    this.#waiting = reads && (this.#waiting ?? 0) + reads;
+    this.#outer?.count(chunk, reads);
   }
 
-  counting(read: Read): Read {
+  counting(stream: Stream, read: Read): Read {
     return async (...parts) => {
+      this.watch(stream);
+      this.count(undefined, 1);
       const result = await read(...parts);
-      this.count(result.value);
+      this.count(result.value, -1);
       return result;
     };
   }
 
-  /** A transport may be another client, whose meter then counts for both. */
+  end(): void {
+    this.#timed?.guard?.end();
+    this.#timed = undefined;
+    this.#signalGuard?.end();
+    this.#outer?.end();
+  }
+
   attach(target: object, kinds: WeakMap<object, object>, extend: (native: never) => object): void {
-    const inner = (target as Partial<Metered<object>>)[METER];
+    let inner = (target as Partial<Metered<object>>)[METER];
     if (inner) {
-      const countInner = inner.count.bind(inner);
-      inner.count = (chunk) => void [countInner(chunk), this.count(chunk)];
+      while (inner.#outer) inner = inner.#outer;
+      if (inner !== this) inner.#outer = this;
       return;
     }
     if (!Reflect.defineProperty(target, METER, { value: this })) return;
@@ -90,12 +133,14 @@ function countingResponse(native: Response): ThisType<Metered<Response>> {
   async function chunksOf(response: Metered<Response>): Promise<Uint8Array[]> {
     // The runtime has its own words for a body that was read before.
     if (response.bodyUsed) await native.arrayBuffer.call(response);
-    const [reader, chunks] = [nativeBody(response).getReader(), [] as Uint8Array[]];
+    const [stream, chunks] = [nativeBody(response), [] as Uint8Array[]];
+    const reader = stream.getReader();
+    response[METER].watch(stream);
     for (let read = await reader.read(); !read.done; read = await reader.read()) {
       chunks.push(read.value);
       response[METER].count(read.value);
     }
-    response[METER].guard?.end();
+    response[METER].end();
     return chunks;
   }
 
@@ -108,6 +153,8 @@ function countingResponse(native: Response): ThisType<Metered<Response>> {
     get body(): Stream {
       const stream = nativeBody(this);
       if (!(METER in stream)) this[METER].attach(stream, streamKinds, countingStream);
+      // The runtime's own code may read the stream without a sign.
+      this[METER].watch(stream);
       return stream;
     },
     clone(): Response {
@@ -142,19 +189,24 @@ function countingStream(native: Stream): ThisType<Metered<Stream>> {
       stream[METER].count(chunk);
       output.enqueue(chunk);
     };
+    stream[METER].watch(stream);
     return native.pipeThrough.call(stream, new TransformStream({ transform })) as Stream;
   }
 
   function values(this: Metered<Stream>, ...options: []): AsyncIterator<Uint8Array> {
     const chunks = native[Symbol.asyncIterator].apply(this, options);
-    return Object.defineProperty(chunks, 'next', { value: this[METER].counting(chunks.next.bind(chunks) as Read) });
+    return Object.defineProperty(chunks, 'next', {
+      value: this[METER].counting(this, chunks.next.bind(chunks) as Read),
+    });
   }
 
   return {
     ...(Symbol.asyncIterator in native && { values, [Symbol.asyncIterator]: values }),
     getReader(...options: []): unknown {
       const reader = native.getReader.apply(this, options);
-      return Object.defineProperty(reader, 'read', { value: this[METER].counting(reader.read.bind(reader) as Read) });
+      return Object.defineProperty(reader, 'read', {
+        value: this[METER].counting(this, reader.read.bind(reader) as Read),
+      });
     },
     tee(): unknown {
       return counted(this).tee();

@@ -1,53 +1,18 @@
-// A client's request, taken apart once so that every attempt sends the same bytes.
+// A client's request, as each attempt sends it.
 
-import { plainFetchOf } from './plain-fetch.ts';
-import { headersAfter, locationOf, MOST_REDIRECTS, referrerPolicyOf, refusal, showsRedirects } from './redirects.ts';
-import { dispatcherOf, goesOnAfter, takesRequest } from './requests.ts';
-import { isGroup, isObject } from './values.ts';
-
-type Init = RequestInit & Record<string, unknown>;
-type Part = string | Uint8Array | Blob;
-
-/** What a Request carries besides its URL, method, headers, body and signal. */
-const REQUEST_FIELDS = [
-  'cache',
-  'cf',
-  'credentials',
-  'integrity',
-  'keepalive',
-  'mode',
-  'redirect',
-  'referrer',
-  'referrerPolicy',
-];
-
-/** Bytes enter the wasm in pieces, because its memory never shrinks. */
-const CHUNK_BYTES = 65536;
-
-/** Both sets of headers, with `above` winning. */
-export function joinHeaders(below: HeadersInit | undefined, above: HeadersInit | undefined): HeadersInit | undefined {
-  if (!below || !above) return above ?? below;
-  try {
-    const headers = new Headers(below);
-    for (const [name, value] of new Headers(above)) headers.set(name, value);
-    return headers;
-  } catch {
-    // One of them is malformed. Headers that cannot be built make the request fail with that cause.
-    return [['', '']];
-  }
-}
-
-/** Not `instanceof`: undici and node-fetch have classes of their own. */
-export function isRequest(value: unknown): value is Request {
-  return isObject(value) && 'url' in value && 'arrayBuffer' in value;
-}
-
-/** Like fetch, this takes an object that turns itself into a URL. Unlike fetch, it makes none up from an array or `{}`. */
-function textOfUrl(input: unknown): string {
-  if (typeof input === 'string') return input;
-  const text = isGroup(input) ? String(input) : '';
-  return text.startsWith('[object ') ? '' : text;
-}
+import { type Init, isRequest, textOfUrl, transportInit } from './arguments.ts';
+import { type PlainResponse, plainFetchOf, type Received, type Upload } from './plain-fetch.ts';
+import {
+  ABOUT_THE_BODY,
+  type RedirectChanges,
+  redirect,
+  referrerPolicyOf,
+  refusal,
+  showsRedirects,
+} from './redirects.ts';
+import { chunksOf, type FrozenBody, freeze, freezeRequest } from './request-body.ts';
+import { takesRequest } from './requests.ts';
+import { isObject } from './values.ts';
 
 export class Outgoing {
   readonly url: string;
@@ -57,39 +22,23 @@ export class Outgoing {
   /** Which part could not be understood. The runtime's own error would quote it. */
   readonly malformed: 'url' | 'headers' | undefined;
   isStream: boolean;
+  /** Whether it goes to an origin that must not get the caller's headers. */
+  withholdsHeaders = false;
+  upload: Upload | undefined;
   readonly #parsed: URL | undefined;
   readonly #init: Init;
   #headers: Headers | undefined;
-  #parts: Part[] = [];
-  /** Of a Request whose own body is sent as it comes. */
-  #clone: Request | undefined;
+  /** The names of the headers that the client has added, which go to every origin. */
+  #addedNames: string[] = [];
+  #body: FrozenBody | undefined;
 
   constructor(input: unknown, given: Init | null | undefined) {
     const init = given ?? {};
     const request = isRequest(input) ? input : undefined;
-    const {
-      retry: _retry,
-      read: _read,
-      acceptStatuses: _accept,
-      maxBodyBytes: _max,
-      errorBodyBytes: _error,
-      ...passed
-    } = init;
-    // The init may itself be a Request, whose fields are inherited.
-    if (!('body' in passed) && init.body != null) passed.body = init.body;
-    for (const field of request || 'arrayBuffer' in init ? REQUEST_FIELDS : []) {
-      const value = init[field] ?? request?.[field as keyof Request];
-      // Only a browser may make a navigation. An empty referrer means that none is sent.
-      const isSet = value ? value !== 'navigate' : field === 'referrer' && value === '';
-      if (passed[field] === undefined && isSet) passed[field] = value;
-    }
-    const dispatcher = request && dispatcherOf(request);
-    if (dispatcher) passed.dispatcher ??= dispatcher;
     this.request = request;
-    this.#init = passed;
+    this.#init = transportInit(request, init);
     this.signal = init.signal === undefined ? request?.signal : init.signal;
-    passed.method = String(init.method ?? request?.method ?? 'GET');
-    this.method = passed.method.toUpperCase();
+    this.method = String(this.#init.method).toUpperCase();
     this.isStream = isObject(init.body) && ('getReader' in init.body || Symbol.asyncIterator in init.body);
 
     this.url = '';
@@ -144,6 +93,10 @@ export class Outgoing {
     return this.#headers;
   }
 
+  get headerNames(): string[] {
+    return [...(this.#headers?.keys() ?? [])];
+  }
+
   get hasIdempotencyKey(): boolean {
     return this.#headers?.has('idempotency-key') === true;
   }
@@ -152,69 +105,55 @@ export class Outgoing {
     if (userAgent !== undefined) this.#offerHeader('user-agent', userAgent);
   }
 
+  addHeader(name: string, value: string): void {
+    this.headers.set(name, value);
+    this.#addedNames.push(name);
+  }
+
   /** Sets a version 4 UUID made of 32 hexadecimal digits. */
   setIdempotencyKey(digits: string = randomDigits()): void {
-    this.headers.set('idempotency-key', digits.replace(/(.{8})(.{4}).(.{3}).(.{3})/, '$1-$2-4$3-8$4-'));
+    this.addHeader('idempotency-key', digits.replace(/(.{8})(.{4}).(.{3}).(.{3})/, '$1-$2-4$3-8$4-'));
   }
 
   /** Fixes the body's bytes, so that later changes by the caller reach no attempt. A Request's is streamed past `mostBytes`. */
   freezeBody(mostBytes: number): Promise<void> | undefined {
-    const body: unknown = this.#init.body;
-    if (this.isStream) return undefined;
-    if (body == null)
-      return this.request && this.request.body !== null ? this.#freezeRequest(this.request, mostBytes) : undefined;
-    const tag = (body as { [Symbol.toStringTag]?: string })[Symbol.toStringTag];
-    if (tag === 'FormData') return this.#freezeForm(body as FormData);
-    if (tag === 'Blob' || tag === 'File') this.#parts = [body as Blob];
-    else if (tag === 'ArrayBuffer') this.#useBytes(new Uint8Array(body as ArrayBuffer).slice());
-    else if (ArrayBuffer.isView(body))
-      this.#useBytes(new Uint8Array(body.buffer, body.byteOffset, body.byteLength).slice());
-    else {
-      const text = String(body);
-      this.#init.body = tag === 'URLSearchParams' ? new URLSearchParams(text) : text;
-      this.#parts = [text];
-    }
-    return undefined;
+    const { body } = this.#init;
+    if (this.isStream || (body == null && (!this.request || this.request.body === null))) return undefined;
+    const frozen = body == null ? freezeRequest(this.request as Request, mostBytes) : freeze(body);
+    return 'then' in frozen ? frozen.then((it) => this.#useBody(it)) : void this.#useBody(frozen);
   }
 
   /** What identifies the body, in pieces. */
   chunks(): AsyncGenerator<Uint8Array, undefined> | undefined {
-    return this.#parts.length > 0 ? chunksOf(this.#parts) : undefined;
+    return this.#body?.parts.length ? chunksOf(this.#body.parts) : undefined;
   }
 
-  get mostRedirects(): number | undefined {
-    return (this.#init as { [MOST_REDIRECTS]?: number })[MOST_REDIRECTS];
-  }
-
-  /** Takes the following of redirects over from the runtime if it can, and says whether it has. */
-  followRedirects(transport: typeof fetch | undefined, obeysRobots: boolean): boolean {
+  /**
+   * Takes the following of redirects over from the runtime if it can, and says whether it has. `seesHops` is set if
+   * an option needs that, and `guardsHeaders` if the caller's headers must not go wherever a redirect leads.
+   */
+  followRedirects(transport: typeof fetch | undefined, seesHops: boolean, guardsHeaders: boolean): boolean {
     const { redirect = 'follow', integrity } = this.#init;
+    if (redirect !== 'follow') return false;
     // A Request may hold a proxy that only the runtime can see, and a digest is of the last response.
-    const isRuntimes = integrity || (!obeysRobots && this.request && takesRequest(transport ?? fetch, this.request));
-    if (redirect !== 'follow' || isRuntimes || !showsRedirects()) return false;
-    this.#init.redirect = 'manual';
-    return true;
+    const mayHoldProxy = !seesHops && !guardsHeaders && this.request && takesRequest(transport ?? fetch, this.request);
+    const follows = !integrity && !mayHoldProxy && showsRedirects();
+    if (follows || (guardsHeaders && this.headerNames.some((name) => name !== 'user-agent')))
+      this.#init.redirect = 'manual';
+    return follows;
   }
 
-  /** The request that a redirect leads to, if it names one. */
-  redirected(response: Response, dropsBody: boolean, isTooMany: boolean): Outgoing | undefined {
-    const url = locationOf(response, this.url);
-    if (!url) return undefined;
-    if (isTooMany) throw refusal('ERR_TOO_MANY_REDIRECTS');
-    if (this.isStream && !dropsBody) throw refusal('ERR_UNEXPECTED_REDIRECT');
-    const { origin, username, password } = this.#parsed as URL;
-    const leavesOrigin = url.origin !== origin;
-    if (leavesOrigin && this.#init.mode === 'same-origin') throw refusal('ERR_UNEXPECTED_REDIRECT');
-    if (!leavesOrigin && !url.username && !url.password) Object.assign(url, { username, password });
-    const headers = headersAfter(this.#headers, leavesOrigin, dropsBody);
-    const changes = { ...referrerPolicyOf(response), ...(dropsBody && { method: 'GET', body: null }) };
-    return new Outgoing(url, { ...this.#init, headers, ...changes });
+  /** The request that `response` redirects to `url`. */
+  redirected(response: PlainResponse, url: URL, changes: RedirectChanges): Outgoing {
+    const isBarred = url.origin !== this.origin && this.#init.mode === 'same-origin';
+    if (isBarred || (this.isStream && !changes.dropsBody)) throw refusal('ERR_UNEXPECTED_REDIRECT');
+    return this.#next(url, changes, referrerPolicyOf(response));
   }
 
   /** The request that was answered, if the runtime followed a redirect to another origin. */
   answered({ url }: Response): Outgoing | undefined {
     if (!url || typeof url !== 'string' || url === this.url || !URL.canParse(url)) return undefined;
-    const last = new Outgoing(url, { method: this.method, headers: headersAfter(this.#headers, true, false) });
+    const last = this.#next(new URL(url), { dropsBody: false, becomesGet: false, dropsCredentials: true });
     return last.origin === this.origin ? undefined : last;
   }
 
@@ -232,88 +171,75 @@ export class Outgoing {
     return new Outgoing(`${this.origin}/robots.txt`, { ...init, redirect: 'follow' });
   }
 
-  /** With a `validator`, it asks for that version from `offset` on. `isPrivate` says that no caller will see the response. */
-  send(
-    transport: typeof fetch | undefined,
-    signal: AbortSignal,
-    isPrivate: boolean,
-    offset?: number,
-    validator?: string,
-  ): Promise<Response> {
-    const send = transport ?? fetch;
-    const plain = isPrivate ? plainFetchOf(send) : undefined;
-    // Any other transport may change the headers that it is given.
-    const headers = plain && !validator ? this.#headers : new Headers(this.#headers);
-    if (headers && validator) {
+  /** A copy for one request. With a `validator`, it asks for that version from `offset` on. */
+  headersToSend(offset?: number, validator?: string): Headers {
+    const headers = new Headers(this.#headers);
+    if (this.withholdsHeaders) {
+      const kept = ['user-agent', ...this.#addedNames, ...(this.#hasBody ? ABOUT_THE_BODY : [])];
+      for (const name of this.headerNames) if (!kept.includes(name)) headers.delete(name);
+    }
+    if (validator) {
       headers.set('range', `bytes=${offset}-`);
       headers.set('if-range', validator);
       headers.set('accept-encoding', 'identity');
     }
+    return headers;
+  }
+
+  /** `isPrivate` says that no caller will see the response. `given` is from `headersToSend`. */
+  send(
+    transport: typeof fetch | undefined,
+    signal: AbortSignal,
+    isPrivate: boolean,
+    given?: Headers,
+  ): Promise<Received> {
+    const send = transport ?? fetch;
+    const plain = isPrivate ? plainFetchOf(send) : undefined;
+    // Any other transport may change the headers that it is given.
+    const headers = given ?? (plain && !this.withholdsHeaders ? this.#headers : this.headersToSend());
     const init = { ...this.#init, headers, signal } as Init;
     if (this.isStream) init.duplex ??= 'half';
     if (this.request && takesRequest(send, this.request)) return send(this.request, init);
-    if (this.#clone) init.body = this.request?.body ?? null;
-    return plain && this.#parsed ? plain(this.#parsed, init) : send(this.url, init);
+    if (this.#body?.clone) init.body = this.request?.body ?? null;
+    if (!plain || !this.#parsed) return send(this.url, init);
+    this.upload = { bytes: 0, isWorking: true };
+    return plain(this.#parsed, init, this.upload);
   }
 
   /** The same request, free of its caller, to be sent again later. */
   copy(): Outgoing {
-    return new Outgoing(this.request ?? this.url, { ...this.#init, headers: this.#headers ?? [], signal: null });
+    return new Outgoing(this.request ?? this.url, { ...this.#init, headers: this.headersToSend(), signal: null });
+  }
+
+  get #hasBody(): boolean {
+    return this.isStream || this.#init.body != null;
+  }
+
+  #next(url: URL, changes: RedirectChanges, fields?: RequestInit): Outgoing {
+    const headers = new Headers(this.#headers);
+    const request = { url: this.#parsed as URL, method: String(this.#init.method), headers, hasBody: this.#hasBody };
+    const method = redirect(request, url, changes);
+    const next = new Outgoing(url, {
+      ...this.#init,
+      ...fields,
+      method,
+      headers,
+      ...(changes.dropsBody && { body: null }),
+    });
+    next.#addedNames = this.#addedNames;
+    return next;
   }
 
   #offerHeader(name: string, value: string): void {
     if (!this.headers.has(name)) this.headers.set(name, value);
   }
 
-  #useBytes(bytes: Uint8Array<ArrayBuffer>): void {
-    this.#init.body = bytes;
-    this.#parts = [bytes];
+  #useBody(body: FrozenBody): void {
+    this.#body = body;
+    this.isStream = body.clone !== undefined;
+    if (body.value != null) this.#init.body = body.value;
+    if (body.type) this.#offerHeader('content-type', body.type);
   }
-
-  async #freezeRequest(request: Request, mostBytes: number): Promise<void> {
-    const clone = mostBytes < Infinity && request.body?.getReader && request.clone();
-    if (clone && (await goesOnAfter(clone, mostBytes))) {
-      [this.#clone, this.isStream] = [clone, true];
-      return;
-    }
-    const bytes = new Uint8Array(await request.arrayBuffer());
-    // Firefox has no `body` to say beforehand that there is none.
-    if (bytes.length > 0 || request.bodyUsed) this.#useBytes(bytes);
-  }
-
-  /** Each encoding of a form draws a new boundary, so it is encoded once, and identified by its fields. */
-  async #freezeForm(form: FormData): Promise<void> {
-    // `Response` would send another implementation's form as the text `[object FormData]`.
-    const own = new FormData();
-    for (const [name, value] of [...form]) {
-      const isOwn = typeof value === 'string' || value instanceof File;
-      own.append(name, isOwn ? value : await ownFile(value));
-      const head = typeof value === 'string' ? [name, value] : [name, value.name, value.type, value.size];
-      this.#parts.push(JSON.stringify(head), typeof value === 'string' ? '' : value);
-    }
-    const encoded = new Response(own);
-    this.#offerHeader('content-type', encoded.headers.get('content-type') ?? '');
-    this.#init.body = new Uint8Array(await encoded.arrayBuffer());
-  }
-}
-
-async function ownFile(file: File): Promise<File> {
-  return new File([await file.arrayBuffer()], file.name, { type: file.type });
-}
-
-async function* chunksOf(parts: Part[]): AsyncGenerator<Uint8Array, undefined> {
-  for (const part of parts) {
-    if (typeof part === 'string') yield* pieces(new TextEncoder().encode(part));
-    else if (ArrayBuffer.isView(part)) yield* pieces(part);
-    else {
-      const reader = part.stream().getReader();
-      for (let read = await reader.read(); !read.done; read = await reader.read()) yield* pieces(read.value);
-    }
-  }
-}
-
-function* pieces(bytes: Uint8Array): Generator<Uint8Array> {
-  for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield bytes.subarray(at, at + CHUNK_BYTES);
 }
 
 /** Pages on plain HTTP have no `crypto.randomUUID`. */

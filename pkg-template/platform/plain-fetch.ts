@@ -1,13 +1,39 @@
-// Cheaper ways into forbear's own transports and `read` functions, for a response that no user will see. Building a
-// Response, its Headers and its stream costs more than the request itself.
+// Cheaper ways into forbear's own transports and functions, for a response that no user will see. Building a Response,
+// its Headers and its stream costs more than the request itself.
 
-/** A `fetch` whose response has only what the client reads. It leaves `init` and its headers as they are. */
-export type PlainFetch = (url: URL, init: RequestInit) => Promise<Response>;
+/** As much of a response as the command reads. A Response is one too. */
+export interface PlainResponse {
+  status: number;
+  url: string;
+  headers: Pick<Headers, 'get' | 'has'>;
+  body: AsyncIterable<Uint8Array> | null;
+}
 
 export interface PlainChunks extends AsyncIterable<Uint8Array> {
   /** Gives the whole body if it has arrived already, as a small one has with its headers. */
   takeWhole?(): Uint8Array[] | undefined;
 }
+
+/** As much of a response as the client reads. Its body has the shape of a Node stream, as node-fetch's does. */
+export interface TransportResponse extends PlainResponse {
+  isPlain: true;
+  statusText: string;
+  redirected: boolean;
+  headers: PlainResponse['headers'] & Iterable<[string, string]>;
+  body: PlainChunks & { destroy(): void };
+}
+
+/** What any transport gives the client. */
+export type Received = Response | TransportResponse;
+
+/** A transport counts here what it has sent of a request. It is `Progress` in src/call/body/facts.rs. */
+export interface Upload {
+  bytes: number;
+  isWorking: boolean;
+}
+
+/** It leaves `init` and its headers as they are. */
+export type PlainFetch = (url: URL, init: RequestInit, upload: Upload) => Promise<Received>;
 
 const KEY = Symbol.for('forbear.plainFetch');
 
@@ -21,21 +47,13 @@ export function plainFetchOf(transport: object): PlainFetch | undefined {
   return offer?.transport === transport ? offer.plain : undefined;
 }
 
-const PLAIN_READ = Symbol('forbear.plainRead');
+const TAKES_PLAIN = Symbol('forbear.takesPlainResponse');
 
-/** As much of a response as the command reads. */
-export interface PlainResponse {
-  status: number;
-  url: string;
-  headers: Pick<Headers, 'get' | 'has'>;
-  body: AsyncIterable<Uint8Array> | null;
+/** Marks a `read` or a `shouldRetry` that needs no more than a `PlainResponse`. */
+export function takingPlainResponse<Hook extends object>(hook: Hook): Hook {
+  return Object.assign(hook, { [TAKES_PLAIN]: true });
 }
 
-/** Marks a `read` that needs no more. */
-export function plainRead<Read extends (response: PlainResponse, context: never) => unknown>(read: Read): Read {
-  return Object.assign(read, { [PLAIN_READ]: true });
-}
-
-export function isPlainRead(read: object): boolean {
-  return PLAIN_READ in read;
+export function takesPlainResponse(hook: object): boolean {
+  return TAKES_PLAIN in hook;
 }

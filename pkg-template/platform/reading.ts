@@ -1,39 +1,44 @@
 // Reading a body for `request`: counting its bytes, and telling a broken connection from a refused record.
 
+import { ContentError } from '../errors.ts';
 import { Additions } from './additions.ts';
 import { BodyParts, brokenBody, Part } from './body-parts.ts';
 import { decodeUtf8, joinChunks, viewOf } from './bytes.ts';
 import { decodeDeclared } from './charset.ts';
-import { isPlainRead, type PlainResponse } from './plain-fetch.ts';
+import type { BodyStart } from './command-options.ts';
+import { type PlainResponse, type Received, takesPlainResponse } from './plain-fetch.ts';
+import { KEEP_GZIP, type Marked, withFields } from './response-marks.ts';
 
 /** `'start'` is the first `maxBytes` of a body, however long it is. */
-type Read = 'text' | 'json' | 'bytes' | 'start' | ((response: Response, context: object) => unknown);
+type Read = 'text' | 'json' | 'bytes' | 'start' | ((response: PlainResponse, context: object) => unknown);
+
+export const TOO_LARGE = 'ERR_BODY_TOO_LARGE';
 
 /** What the context of a `read` function is made of. Only a collection has an `item`. */
-interface Facts {
+interface Facts extends BodyStart {
   attempt: number;
   item: unknown;
   url: string;
 }
 
 /** What happened, with the value or the error. The core decides what that means. */
-interface Reading {
-  kind: 'value' | 'broken' | 'interrupted' | 'too-large' | 'not-json' | 'refused';
+interface ReadResult {
+  kind: 'value' | 'broken' | 'interrupted' | 'refused';
   value?: unknown;
   added?: unknown;
 }
 
 /** The reading of one record. Each method gives its result when it is over, or when the body breaks off. */
-export class RecordReading {
+export class BodyReader {
   isInterrupted = false;
-  readonly #response: Response;
+  readonly #response: Received & Marked;
   readonly #parts: BodyParts;
-  #end: Promise<Reading> | undefined;
-  #settle: (reading: Reading) => void = () => {};
+  #end: Promise<ReadResult> | undefined;
+  #settle: (reading: ReadResult) => void = () => {};
 
-  constructor(response: Response, attempt: AbortController | undefined) {
+  constructor(response: Received, attempt: AbortController | undefined, keptBytes: number, size?: number) {
     this.#response = response;
-    this.#parts = new BodyParts(new Part(response, attempt), (error) => {
+    this.#parts = new BodyParts(new Part(response, attempt), keptBytes, size, (error) => {
       this.isInterrupted = !attempt?.signal.aborted;
       this.#settle({ kind: 'interrupted', value: error });
     });
@@ -43,38 +48,42 @@ export class RecordReading {
     return this.#parts.bytes;
   }
 
-  get isStarved(): boolean {
-    return this.#parts.isStarved;
+  get isWorking(): boolean {
+    return this.#parts.isWorking || this.isWhole;
+  }
+
+  get isWhole(): boolean {
+    return this.#parts.isWhole || !this.#response.body;
   }
 
   /**
    * A body that is there already is read at once. A `former` reading that was waiting for the rest of its body ends
    * first, since both may write to one place.
    */
-  begin(read: Read = 'text', maxBytes: number, facts: Facts, former?: RecordReading): Reading | Promise<Reading> {
+  begin(read: Read = 'text', maxBytes: number, facts: Facts, former?: BodyReader): ReadResult | Promise<ReadResult> {
     const body = new CountedBody(this.#response, this.#parts, maxBytes);
     const whole = (read === 'text' || read === 'json' || read === 'bytes') && !former && this.#parts.takeWhole();
     if (whole) {
       body.release();
-      return this.bytes > maxBytes ? { kind: 'too-large' } : recordOf(read, whole, body);
+      return this.bytes > maxBytes ? tooLarge() : recordOf(read, whole, body);
     }
-    const start = (): Promise<Reading> => readRecord(body, read, facts);
+    const start = (): Promise<ReadResult> => readRecord(body, read, facts);
     this.#end = former?.isInterrupted ? former.abandon().then(start) : start();
     return this.#next();
   }
 
-  continueWith(response: Response, attempt: AbortController | undefined, size: number): Promise<Reading> {
+  continueWith(response: Received, attempt: AbortController | undefined, size: number): Promise<ReadResult> {
     this.isInterrupted = false;
     this.#parts.continueWith(new Part(response, attempt), size);
     return this.#next();
   }
 
-  abandon(): Promise<Reading> {
+  abandon(): Promise<ReadResult> {
     this.#parts.abandon();
     return this.#next();
   }
 
-  #next(): Promise<Reading> {
+  #next(): Promise<ReadResult> {
     return new Promise((resolve) => {
       this.#settle = resolve;
       void this.#end?.then(resolve);
@@ -82,8 +91,8 @@ export class RecordReading {
   }
 }
 
-async function readRecord(body: CountedBody, read: Read, facts: Facts): Promise<Reading> {
-  let reading: Reading;
+async function readRecord(body: CountedBody, read: Read, facts: Facts): Promise<ReadResult> {
+  let reading: ReadResult;
   try {
     if (typeof read === 'function') reading = await readWith(read, body, facts);
     else reading = recordOf(read, await body.whole(read === 'start'), body);
@@ -95,25 +104,33 @@ async function readRecord(body: CountedBody, read: Read, facts: Facts): Promise<
   return body.fault ?? reading;
 }
 
-async function readWith(read: Exclude<Read, string>, body: CountedBody, facts: Facts): Promise<Reading> {
-  const { attempt, item, url } = facts;
-  const response = isPlainRead(read) ? (body.asPlainResponse() as Response) : body.asResponse();
-  if (item === undefined) return { kind: 'value', value: await read(response, { attempt }) };
+async function readWith(read: Exclude<Read, string>, body: CountedBody, facts: Facts): Promise<ReadResult> {
+  const { attempt, item, url, keptBytes, version } = facts;
+  const isPlain = takesPlainResponse(read);
+  const response = isPlain ? body.asPlainResponse() : body.asResponse();
+  const context = isPlain ? { attempt, keptBytes, version } : { attempt };
+  if (item === undefined) return { kind: 'value', value: await read(response, context) };
   const additions = new Additions(response.url || url);
-  const value = await read(response, { attempt, item, add: additions.add });
+  const value = await read(response, { ...context, item, add: additions.add });
   return { kind: 'value', value, added: additions.close() };
 }
 
-function recordOf(format: Read, chunks: Uint8Array[], body: CountedBody): Reading {
+function recordOf(format: Read, chunks: Uint8Array[], body: CountedBody): ReadResult {
   if (format === 'bytes' || format === 'start') return { kind: 'value', value: joinChunks(chunks) };
   const text = decodeText(viewOf(chunks), format === 'text' ? body.contentType : null);
   if (format === 'text') return { kind: 'value', value: text };
   try {
     return { kind: 'value', value: text === '' ? null : JSON.parse(text) };
   } catch {
-    if (!isUnclosed(text) || !body.mayHideCut) return { kind: 'not-json' };
+    if (!isUnclosed(text) || !body.mayHideCut)
+      return { kind: 'refused', value: new ContentError('the body is not valid JSON') };
     return { kind: 'broken', value: brokenBody() };
   }
+}
+
+function tooLarge(): ReadResult {
+  const error = new ContentError('the body is larger than maxBodyBytes');
+  return { kind: 'refused', value: Object.assign(error, { code: TOO_LARGE }) };
 }
 
 function isUnclosed(json: string): boolean {
@@ -127,20 +144,20 @@ function decodeText(bytes: Uint8Array, contentType: string | null): string {
 }
 
 class CountedBody {
-  readonly #response: Response;
+  readonly #response: Received & Marked;
   readonly #parts: BodyParts;
   readonly #maxBytes: number;
   #isTooLarge = false;
 
-  constructor(response: Response, parts: BodyParts, maxBytes: number) {
+  constructor(response: Received, parts: BodyParts, maxBytes: number) {
     this.#response = response;
     this.#parts = parts;
     this.#maxBytes = maxBytes;
   }
 
-  get fault(): Reading | undefined {
+  get fault(): ReadResult | undefined {
     const { failure } = this.#parts;
-    return this.#isTooLarge ? { kind: 'too-large' } : failure && { kind: 'broken', value: failure.error };
+    return this.#isTooLarge ? tooLarge() : failure && { kind: 'broken', value: failure.error };
   }
 
   get contentType(): string | null {
@@ -168,7 +185,7 @@ class CountedBody {
   /** The same response, with a body that is counted as it is read. */
   asResponse(): Response {
     const original = this.#response;
-    if (!original.body || [204, 205, 304].includes(original.status)) return original;
+    if (!('isPlain' in original) && (!original.body || [204, 205, 304].includes(original.status))) return original;
     const pull = async (stream: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
       const chunk = await this.#parts.next();
       this.#checkSize();
@@ -178,18 +195,18 @@ class CountedBody {
     const body = new ReadableStream({ pull, cancel: () => this.release() }, { highWaterMark: 0 });
     const { status, statusText, headers, url, redirected } = original;
     // The constructor refuses a reason phrase that is not ASCII.
-    const counted = new Response(body, { status, headers, statusText: statusText?.replace(/[^ -~]/g, '?') });
-    return Object.defineProperties(counted, {
-      statusText: { value: statusText },
-      url: { value: url },
-      redirected: { value: redirected },
-      json: { value: async () => parseQuietly(await counted.text()) },
+    const counted = new Response(body, {
+      status,
+      headers: headers as HeadersInit,
+      statusText: statusText?.replace(/[^ -~]/g, '?'),
     });
+    Object.defineProperty(counted, 'json', { value: async () => parseQuietly(await counted.text()) });
+    return withFields(counted, { statusText, url, redirected, [KEEP_GZIP]: original[KEEP_GZIP] });
   }
 
-  asPlainResponse(): PlainResponse {
-    const { status, url, headers } = this.#response;
-    return { status, url, headers, body: this.#chunks() };
+  asPlainResponse(): PlainResponse & Marked {
+    const { status, url, headers, [KEEP_GZIP]: keepGzip } = this.#response;
+    return { status, url, headers, body: this.#chunks(), [KEEP_GZIP]: keepGzip };
   }
 
   release(): void {
@@ -207,7 +224,7 @@ class CountedBody {
     if (this.#parts.bytes <= this.#maxBytes) return;
     this.#isTooLarge = true;
     this.release();
-    throw new RangeError('The body is larger than maxBodyBytes');
+    throw Object.assign(new RangeError('The body is larger than maxBodyBytes'), { code: TOO_LARGE });
   }
 }
 

@@ -60,6 +60,13 @@ export interface NextAttempt {
   lastStatus: number | null;
 }
 
+export interface NextRequest {
+  url: string;
+  /** In upper case. */
+  method: string;
+  headers: Headers;
+}
+
 /** What can be set for a whole client, and for one call through `init.retry`. */
 export interface CallPolicy extends RetryPolicy {
   /** Hears of each retry, each end and each store error. If it throws, that is reported and the result stands. */
@@ -69,6 +76,18 @@ export interface CallPolicy extends RetryPolicy {
    * the changes last for the rest of the call. It does not run for a redirect.
    */
   beforeAttempt?: ((next: NextAttempt) => unknown) | undefined;
+  /**
+   * Runs before every request that leaves: each attempt (after `beforeAttempt`), redirect, range, canary and robots.txt.
+   * These may go to other hosts than the call's own. It may be async, and changes to `headers` are for that request
+   * alone. If it throws, nothing is sent, and the call ends as `not-retryable` with that error.
+   */
+  beforeSend?: ((next: NextRequest) => unknown) | undefined;
+  /**
+   * The call's headers go only to these origins, and to that of the URL which you gave or listed. A redirect or an added
+   * item that leads elsewhere goes without them. The User-Agent goes everywhere.
+   * @default an added item gets all headers, and a redirect to another origin all but Authorization and Cookie
+   */
+  sendHeadersTo?: readonly string[] | undefined;
   /** What a call spends, in at most 4 units, such as `{ tokens: 1200 }`. An announced unit that it leaves out is estimated. */
   cost?: Readonly<Record<string, number | undefined>> | undefined;
   /**
@@ -84,7 +103,7 @@ export interface CallPolicy extends RetryPolicy {
   idempotencyKey?: boolean | undefined;
   /**
    * Overrides the rule of what is safe to repeat, as for a GraphQL read sent by POST. A stream is still sent once.
-   * @default true for GET, HEAD, OPTIONS, PUT, DELETE and any request with an Idempotency-Key
+   * @default true for GET, HEAD, OPTIONS, QUERY, PUT, DELETE and any request with an Idempotency-Key
    */
   repeatable?: boolean | undefined;
 }

@@ -49,6 +49,12 @@ export interface NodeTransportOptions {
    */
   lookup?: NameLookup | undefined;
   /**
+   * Refuses loopback, private, link-local and other special addresses, at each connection. A client's call then ends
+   * unsent as `not-retryable`. Behind a proxy, only `localhost` and an address in the URL itself can be judged.
+   * @default false
+   */
+  publicOnly?: boolean | undefined;
+  /**
    * An HTTP or HTTPS proxy, which may have credentials in its URL. `''` means none.
    * @default the one in http_proxy, https_proxy or all_proxy, read as curl reads them
    */
@@ -120,7 +126,8 @@ export declare function nodeTransport(options?: NodeTransportOptions): NodeTrans
 
 /**
  * A `read` that streams the body to a file, and gives its path. The file appears whole or not at all: a failure or a
- * 304 leaves an earlier one as it was. The folder must exist, and `maxBodyBytes` still applies.
+ * 304 leaves an earlier one as it was. The folder must exist, and `maxBodyBytes` still applies. A `.gz` file stays
+ * compressed, although its server may call that an encoding.
  *
  * @example
  * await client.request(url, { read: saveTo('catalog.zip'), maxBodyBytes: Infinity });

@@ -35,6 +35,10 @@ export type Observation = {
       category: Category | null;
       durationMs: number;
     }
+  /** A request was answered with a redirect that the client follows. `elapsedMs` counts from the attempt's start. */
+  | { type: 'redirect'; phase: 'start'; status: number; elapsedMs: number }
+  /** The request that it leads to has had its turn, and leaves. Its `url` is origin and path only. */
+  | { type: 'redirect'; phase: 'end'; to: { method: string; url: string }; elapsedMs: number }
   /** Comes when the wait is over. */
   | { type: 'wait'; cause: WaitCause; ms: number }
   | ({ type: 'host' } & HostChange)

@@ -31,20 +31,25 @@ pub enum Action {
     },
     /// Read the host's key in the store, or compare and set it: `Stored`.
     Exchange(Option<Write>),
+    /// Call `beforeSend` on the request or the canary that is about to leave: `Done`.
+    BeforeSend {
+        is_canary: bool,
+    },
     /// Send the request: `Response` or `Error`.
     Send,
     /// Call `beforeAttempt` on the canary, whose signature or token may have expired: `Done`.
     BeforeCanary,
-    /// Send the GET that was kept as the canary: `Response` or `Error`.
+    /// Send the request that was kept as the canary: `Response` or `Error`.
     SendCanary,
     /// Call `requestsPerAttempt` on the response: `Number`.
     CountRequests,
     /// Make the request that the response redirects to, and give it to `ClientCall::redirect`: `Choice`, which is
     /// false if it names no location, or `Error`.
     Redirect(Redirect),
-    /// Turn the response into a record: `Body`.
+    /// Turn the response into a record, by `ClientCall::body_plan`: `Body`.
     Read,
-    /// Go on reading the body that broke off from this response, up to its whole size: `Body`.
+    /// Go on reading the body that broke off from this response, up to its whole size, which is infinite while
+    /// it is unknown: `Body`.
     ReadRest {
         size: f64,
     },
@@ -63,6 +68,8 @@ pub enum Action {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Redirect {
     AsItIs,
+    WithoutBody,
+    /// As a GET, which has no body either.
     AsGet,
     /// If the response names a location, that is an error.
     TooMany,
@@ -97,6 +104,8 @@ pub enum Event {
     Observed(Observation),
     /// Release the response unread.
     Discard,
+    /// Forget what the attempt left. Another request follows at once, and takes its place.
+    AskAgain,
     /// The attempt is over, and another follows after `wait_ms`.
     Retry {
         attempt: u32,

@@ -18,6 +18,7 @@ impl Context<'_> {
 }
 
 /// The decision to leave the loop.
+#[derive(Clone, Copy, Debug)]
 pub struct Exit(pub Stop, pub Delivery);
 
 impl From<Stop> for Exit {
@@ -37,7 +38,7 @@ pub enum Product {
     Refusal,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Attempt {
     pub assessment: Assessment,
     pub product: Product,

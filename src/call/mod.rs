@@ -5,18 +5,22 @@
 
 mod action;
 mod attempt;
+mod body;
 mod client;
 mod input;
 mod observation;
+mod request;
 mod retry_loop;
 mod route;
 
 pub use action::{Action, Delivery, Ending, Event, Redirect, Step};
-pub use client::{
-    BodyCheck, BodyFacts, Client, ClientCall, ClientRoute, Collection, Counts, HostId, HostSettings, KeySource,
-    Reading, RepeatSettings, RequestFacts, RobotsQuery, RobotsVerdict, Setup, Target, explain,
-};
+pub use body::{BodyPlan, LeastSpeed, Progress, RecordRules, ResponseFacts, SizeLimit, TransferLimits, Version};
+pub use client::{Client, ClientCall, ClientRoute, Collection, Counts, HostId, HostSettings, Setup, Target, explain};
 pub use input::{Body, Failure, Head, Input, Refusal};
 pub use observation::{HostChange, Observation};
+pub use request::{
+    Audience, Chore, HeaderScope, KeySource, Preparation, RedirectRules, RepeatSettings, RequestFacts, RobotsQuery,
+    RobotsVerdict, is_credential,
+};
 pub use retry_loop::{Call, Hooks};
 pub use route::{Direct, Route};

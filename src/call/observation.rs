@@ -14,6 +14,15 @@ pub enum Observation {
         category: Option<Category>,
         ms: f64,
     },
+    /// A request was answered with a redirect that is followed, so long after its attempt began.
+    RedirectStart {
+        status: Option<u16>,
+        elapsed_ms: f64,
+    },
+    /// The request that it leads to has had its turn, and leaves.
+    RedirectEnd {
+        elapsed_ms: f64,
+    },
     /// A wait that is over.
     Wait {
         cause: Cause,

@@ -43,7 +43,7 @@ impl Call {
             Input::Woken if !self.is_wakeable => Ok(Action::Continue.until(self.until)),
             input => self.progress.advance(input, cx, route),
         };
-        match next {
+        match next.or_else(|exit| self.progress.end(exit, cx, route)) {
             Ok(Step { action, until }) => {
                 self.is_wakeable = matches!((&action, self.is_wakeable), (Action::Wait, _) | (Action::Continue, true));
                 let renew_at = route.renew(cx);
@@ -96,6 +96,7 @@ enum Stage {
     AskingShouldRetry,
     DrawingJitter,
     Sleeping { from: f64, ms: f64 },
+    ReadingFailure(Exit),
 }
 
 #[derive(Debug)]
@@ -138,6 +139,7 @@ impl Loop {
                 cx.operation.add_wait(ms);
                 self.begin_attempt(cx, route)
             }
+            (Stage::ReadingFailure(exit), input) => route.read_failure(Some(input), &mut self.attempt, cx).ok_or(exit),
             // The preparation, or one of the caller's functions, has outlasted the budget.
             (Stage::New | Stage::AskingShouldRetry | Stage::DrawingJitter | Stage::Sleeping { .. }, _) => {
                 Err(OUT_OF_TIME.into())
@@ -250,6 +252,14 @@ impl Loop {
         } else {
             Action::Sleep.until(cx.now + ms)
         })
+    }
+
+    /// Leaves the loop, unless the route wants the body of a response that the caller will not get.
+    fn end(&mut self, exit: Exit, cx: &mut Context, route: &mut dyn Route) -> Next {
+        let is_unread = cfg!(feature = "client") && exit.1 == Delivery::RetryError && self.attempt.has_response;
+        let step = is_unread.then(|| route.read_failure(None, &mut self.attempt, cx)).flatten().ok_or(exit)?;
+        self.stage = Stage::ReadingFailure(exit);
+        Ok(step)
     }
 
     /// What the caller gets of the last attempt.

@@ -59,8 +59,8 @@ pub trait Route {
     /// Turns to the request that a redirect leads to, which `admit` is then asked about.
     fn follow(&mut self, _cx: &mut Context) {}
 
-    /// Whether a permanent failure may yet turn out to be the host's. If so, `admit` ends the call, or discards the
-    /// response and repeats it. `may_retry` is false if `shouldRetry` has decided.
+    /// Whether the attempt is not to be judged: another request must follow at once, or a permanent failure may yet turn
+    /// out to be the host's. If so, `admit` is asked next. `may_retry` is false if `shouldRetry` has decided.
     fn appeal(&mut self, _attempt: &Attempt, _may_retry: bool, _cx: &mut Context) -> Result<bool, Stop> {
         Ok(false)
     }
@@ -71,6 +71,11 @@ pub trait Route {
     /// Everything between that and the decision on the attempt.
     fn complete(&mut self, _input: Input, _attempt: &mut Attempt, _cx: &mut Context) -> Progress {
         Ok(None)
+    }
+
+    /// Reads the body of the response that ends the call, if that is wanted. `input` is `None` at first.
+    fn read_failure(&mut self, _input: Option<Input>, _attempt: &mut Attempt, _cx: &mut Context) -> Option<Step> {
+        None
     }
 
     /// Shows that the call is alive, if it holds a permit. Gives the time at which it must do so again.

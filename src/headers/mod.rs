@@ -14,6 +14,6 @@ pub use announcement::{Announcement, REQUESTS, RateLimit, tightest_request_quota
 pub use date::parse_date;
 pub use duration::MAX_PARSED_MS;
 pub use map::{Headers, MAX_VALUE_LEN, NAMES};
-pub use range::{RANGE_NAMES, Version};
+pub use range::{ContentRange, RANGE_NAMES};
 pub use rate_limit::{ResetUnit, parse_rate_limit, parse_rate_limits};
 pub use wait_hint::{host_wait_hint, parse_retry_after, wait_hint};

@@ -42,7 +42,7 @@ impl Fields for Scope {
 }
 
 #[derive(Debug)]
-struct Route {
+struct EndpointScope {
     endpoint: Endpoint,
     /// Its scope's.
     key: Key,
@@ -53,7 +53,7 @@ struct Route {
 
 /// The latest endpoints that announced a quota. The newest is first.
 #[derive(Debug, Default)]
-pub struct Scopes(VecDeque<Route>);
+pub struct Scopes(VecDeque<EndpointScope>);
 
 impl Scopes {
     /// Quotas without a name are told apart by their limits, when another endpoint reports other ones.
@@ -74,7 +74,7 @@ impl Scopes {
             Some((unit, earlier.iter().filter(|it| it.0 == unit).fold(it.limit?, |most, it| most.max(it.1))))
         });
         self.0.truncate(ENDPOINTS_KEPT - 1);
-        self.0.push_front(Route { endpoint, key: scope.key, largest: largest.collect(), heard_at: now });
+        self.0.push_front(EndpointScope { endpoint, key: scope.key, largest: largest.collect(), heard_at: now });
         scope
     }
 

@@ -1,7 +1,7 @@
 //! The status and headers of a response from fetch, undici, got, axios, node-fetch or node:http.
 
 use super::values::{JsResult, duck_type, finite, text};
-use crate::call::BodyFacts;
+use crate::call::ResponseFacts;
 use crate::headers::{MAX_VALUE_LEN, NAMES, RANGE_NAMES};
 use wasm_bindgen::prelude::*;
 
@@ -38,9 +38,9 @@ pub fn header_lines(headers: &JsValue) -> JsResult<String> {
 }
 
 /// What says whether a body can be continued. Another origin's response in a browser may hide its encoding.
-pub fn range_facts(response: &JsValue) -> BodyFacts {
-    duck_type!(Fetched { kind = type, headers = headers, url = url, });
-    let Some(fetched) = Fetched::of(response).filter(|it| it.kind() != "cors") else { return BodyFacts::default() };
+pub fn range_facts(response: &JsValue) -> ResponseFacts {
+    duck_type!(Fetched { kind = type, headers = headers, url = url, redirected = redirected, });
+    let Some(fetched) = Fetched::of(response).filter(|it| it.kind() != "cors") else { return ResponseFacts::default() };
     let headers = RANGE_READER.with(|reader| reader.lines(&fetched.headers())).unwrap_or_default();
-    BodyFacts { headers, url: text(&fetched.url()), ..BodyFacts::default() }
+    ResponseFacts { headers, url: text(&fetched.url()), is_redirected: fetched.redirected() == true }
 }

@@ -46,6 +46,9 @@ pub struct Assessment {
     pub maybe_sent: bool,
 }
 
+/// "Accepted": the server is still making what was asked for.
+pub const NOT_READY: u16 = 202;
+
 /// The longest real quota is a month's. A later reset is a mistake, and obeying it would stop a host for good.
 const LONGEST_RESET_MS: f64 = 32.0 * 864e5;
 
@@ -150,7 +153,7 @@ impl Assessment {
     pub fn wanting_record(self, accepted: &[u16]) -> Self {
         let Some(status) = self.status.filter(|_| self.category != Some(Category::Challenge)) else { return self };
         if accepted.contains(&status) {
-            Self { verdict: Verdict::Success, category: None, ..self }
+            self.succeeding()
         } else if self.verdict == Verdict::Success && !(200..300).contains(&status) {
             self.failing(Verdict::Permanent, Category::Unknown)
         } else {
@@ -163,9 +166,13 @@ impl Assessment {
         Self { verdict, category: Some(category), ..self }
     }
 
-    /// Whether `shouldRetry` has a say.
+    pub fn succeeding(self) -> Self {
+        Self { verdict: Verdict::Success, category: None, ..self }
+    }
+
+    /// Whether `shouldRetry` has a say, as it has on every failure but an abort.
     pub fn can_be_overridden(&self) -> bool {
-        !matches!(self.verdict, Verdict::Success | Verdict::Aborted)
+        self.category.is_some() && !matches!(self.verdict, Verdict::Success | Verdict::Aborted)
     }
 
     pub fn overridden(self, retry: bool) -> Self {

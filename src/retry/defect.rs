@@ -3,6 +3,9 @@
 use super::error_chain::ErrorChain;
 use super::outcome::Category;
 
+/// The code with which `nodeTransport` refuses an address before it connects.
+pub const NOT_PUBLIC: &str = "ERR_NOT_PUBLIC";
+
 pub struct Defect {
     pub category: Category,
     pub words: &'static str,
@@ -20,7 +23,8 @@ const fn in_response(words: &'static str, codes: &'static str, phrases: &'static
 }
 
 /// The first that matches is the cause.
-static DEFECTS: [Defect; 14] = [
+static DEFECTS: [Defect; 15] = [
+    in_request("publicOnly refuses the host's address, which is not a public one", NOT_PUBLIC, ""),
     in_request("a GET or HEAD request cannot have a body", "", "cannot have body|cannot have a body"),
     in_request(
         "fetch does not allow this method",

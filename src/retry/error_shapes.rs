@@ -31,7 +31,7 @@ const SHAPES: [Shape; 11] = [
         codes: "ERR_INVALID_URL|ERR_INVALID_ARG_|ERR_INVALID_PROTOCOL|ERR_INVALID_CHAR|ERR_INVALID_HTTP_TOKEN|\
             ERR_HTTP_INVALID_HEADER|ERR_UNSUPPORTED_PROTOCOL|UND_ERR_INVALID_ARG|UND_ERR_NOT_SUPPORTED|\
             UND_ERR_REQ_CONTENT_LENGTH|ERR_TOO_MANY_REDIRECTS|ERR_FR_TOO_MANY_REDIRECTS|TooManyRedirects|UnexpectedRedirect|\
-            ERR_UNEXPECTED_REDIRECT|ERR_PROXY_URL|ERR_TRANSPORT_CLOSED",
+            ERR_UNEXPECTED_REDIRECT|ERR_PROXY_URL|ERR_TRANSPORT_CLOSED|ERR_NOT_PUBLIC",
         phrases: "invalid url|failed to parse url|not a valid url|unknown scheme|url scheme |unsupported protocol|\
             api cannot load|bad port|invalid header|has invalid value|failed to execute 'fetch'|includes credentials|\
             embedded credentials|cannot have body|cannot have a body|redirect count exceeded|number of redirects|\
@@ -73,7 +73,7 @@ const SHAPES: [Shape; 11] = [
     Shape {
         fault: Fault::Passing,
         category: Category::Timeout,
-        codes: "ETIMEDOUT|UND_ERR_HEADERS_TIMEOUT|UND_ERR_BODY_TIMEOUT|ERR_TOO_SLOW",
+        codes: "ETIMEDOUT|UND_ERR_HEADERS_TIMEOUT|UND_ERR_BODY_TIMEOUT",
         phrases: "timed out|timeout of ",
     },
     Shape { fault: Fault::Passing, category: Category::Tls, codes: "ERR_SSL_|ERR_TLS_|EPROTO", phrases: "" },

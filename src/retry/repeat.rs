@@ -19,7 +19,7 @@ pub fn needs_idempotency_key(method: &str) -> bool {
 impl Repeat {
     /// `method` is in upper case, and `repeatable` is the caller's override.
     pub fn of(method: &str, has_key: bool, has_stream_body: bool, repeatable: Option<bool>) -> Self {
-        let idempotent = matches!(method, "GET" | "HEAD" | "OPTIONS" | "PUT" | "DELETE");
+        let idempotent = matches!(method, "GET" | "HEAD" | "OPTIONS" | "QUERY" | "TRACE" | "PUT" | "DELETE");
         match repeatable {
             _ if has_stream_body => Self::Never,
             Some(false) => Self::IfUnsent,
@@ -51,6 +51,7 @@ mod tests {
     fn methods_keys_streams_and_overrides_decide() {
         for (method, has_key, has_stream, repeatable, expected) in [
             ("GET", false, false, None, Repeat::Safe),
+            ("QUERY", false, false, None, Repeat::Safe),
             ("PUT", true, false, None, Repeat::Safe),
             ("POST", false, false, None, Repeat::IfUnsent),
             ("PURGE", false, false, None, Repeat::IfUnsent),

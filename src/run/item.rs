@@ -1,9 +1,7 @@
 //! One item of a collection, from its start to its result.
 
-use super::journal::{Resume, resume};
 use super::scheduler::Scheduler;
 use crate::call::Collection;
-use crate::retry::{Outcome, Repeat};
 
 #[derive(Debug)]
 pub struct Item {
@@ -13,26 +11,13 @@ pub struct Item {
     has_started: bool,
     /// The item's task, while it holds a permit or is in line for one.
     task: Option<u32>,
-    is_to_be_recorded: bool,
 }
 
 impl Item {
     /// The item whose turn it is to start.
     pub fn next(scheduler: &mut Scheduler) -> Option<Self> {
         let (number, lane) = scheduler.start_next()?;
-        Some(Self { number, lane, has_started: false, task: None, is_to_be_recorded: false })
-    }
-
-    /// Takes in what the journal holds for the item, and says what to do with it.
-    pub fn resume(&mut self, recorded: Option<&Outcome>, repeat: Repeat) -> Resume {
-        let action = recorded.map_or(Resume::Send, |recorded| resume(recorded, repeat));
-        self.is_to_be_recorded = action == Resume::Send;
-        action
-    }
-
-    /// A result that came out of the journal, or that ended before the journal was asked, must not replace its record.
-    pub fn is_to_be_recorded(&self) -> bool {
-        self.is_to_be_recorded
+        Some(Self { number, lane, has_started: false, task: None })
     }
 
     /// Makes room for another item. Its call must have ended.

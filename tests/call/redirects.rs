@@ -1,7 +1,7 @@
 //! Redirects that the client follows, and those that the runtime has.
 
 use crate::script::*;
-use forbear::call::{Action, Event, Input, Redirect, Setup, Target};
+use forbear::call::{Action, Event, Input, Redirect, RedirectRules, Setup, Target};
 use forbear::host::Endpoint;
 use forbear::retry::{Category, Policy, Reason};
 
@@ -22,15 +22,20 @@ fn land(stage: &Stage, key: &str, status: u16, headers: &str) {
 }
 
 #[test]
-fn the_method_changes_as_it_does_in_fetch() {
-    let (stage, [same, get]) = (Stage::default(), [Redirect::AsItIs, Redirect::AsGet].map(Some));
-    let redirects = |method: &str| {
-        let target = Target { method: method.into(), ..stage.target("a") };
-        [301, 302, 303, 304, 307, 308].map(|status| target.redirect(status, true))
-    };
-    assert_eq!(redirects("POST"), [get, get, get, None, same, same]);
-    assert_eq!(redirects("PUT"), [same, same, get, None, same, same]);
-    assert_eq!(redirects("HEAD"), [same, same, same, None, same, same]);
+fn the_method_changes_as_it_does_in_fetch_or_in_curl() {
+    let [same, bare, get] = [Redirect::AsItIs, Redirect::WithoutBody, Redirect::AsGet].map(Some);
+    let curl = RedirectRules { follows_any_status: true, drops_any_body: true, ..RedirectRules::FETCH };
+    for (rules, method, expected) in [
+        (RedirectRules::FETCH, "POST", [None, get, get, get, None, same, same, None]),
+        (RedirectRules::FETCH, "PUT", [None, same, same, get, None, same, same, None]),
+        (RedirectRules::FETCH, "HEAD", [None, same, same, bare, None, same, same, None]),
+        (curl, "PUT", [get, get, get, get, None, same, same, same]),
+        (RedirectRules { keeps_method: true, ..curl }, "POST", [bare, bare, bare, bare, None, same, same, same]),
+        (RedirectRules { drops_any_body: false, ..curl }, "PUT", [same, same, same, get, None, same, same, same]),
+    ] {
+        let statuses = [300, 301, 302, 303, 304, 307, 308, 399];
+        assert_eq!(statuses.map(|status| rules.judge(status, method, 0)), expected, "{method} {rules:?}");
+    }
 }
 
 #[test]

@@ -1,26 +1,37 @@
 //! Continuing a body that broke off.
 
 use crate::script::*;
-use forbear::call::{Action, Body, BodyFacts, Event, Input, Target};
+use forbear::call::{Action, Body, Event, Input, Progress, RecordRules, ResponseFacts, Setup, Target, Version};
 use forbear::retry::{Policy, Reason};
 
 const SIZE: f64 = 6400.0;
 
-fn facts(bytes: f64) -> BodyFacts {
-    BodyFacts { bytes, is_starved: true, headers: format!("etag:\"1\"\ncontent-length:{SIZE}"), url: String::new() }
+fn facts(bytes: f64) -> Progress {
+    Progress { bytes, ..Progress::default() }
 }
 
-fn break_off(call: &mut Script, facts: BodyFacts) -> Action {
-    call.state.note_body(facts);
+fn response(headers: String) -> ResponseFacts {
+    ResponseFacts { headers, ..ResponseFacts::default() }
+}
+
+fn first() -> ResponseFacts {
+    response(format!("etag:\"1\"\ncontent-length:{SIZE}"))
+}
+
+fn break_off(call: &mut Script, progress: Progress) -> Action {
+    call.state.note_body(progress, first());
     call.step(call.now, Input::Body(Body::Interrupted(chain("ECONNRESET"))))
+}
+
+fn answer_with(call: &mut Script, status: u16, range: &str) -> Action {
+    call.state.note_response(response(format!("etag:\"1\"\ncontent-range:bytes {range}")));
+    call.answer(call.now, status, "")
 }
 
 /// Sends the next request, and answers it with the rest from `offset`.
 fn send_rest(call: &mut Script, status: u16, offset: f64) -> Action {
     assert_eq!(call.wait().0, Action::Send);
-    let headers = format!("etag:\"1\"\ncontent-range:bytes {offset}-{}/{SIZE}", SIZE - 1.0);
-    call.state.note_body(BodyFacts { headers, ..BodyFacts::default() });
-    call.answer(call.now, status, "")
+    answer_with(call, status, &format!("{offset}-{}/{SIZE}", SIZE - 1.0))
 }
 
 fn broken_at(stage: &Stage, bytes: f64, policy: Policy) -> Script<'_> {
@@ -36,7 +47,7 @@ fn a_body_is_continued_from_where_it_broke_off_and_each_byte_counts_once() {
     let call = &mut broken_at(&stage, 1000.0, get());
     assert_eq!(call.state.range(), Some((1000.0, "\"1\"")));
     assert_eq!(send_rest(call, 206, 1000.0), Action::ReadRest { size: SIZE });
-    call.state.note_body(facts(SIZE));
+    call.state.note_body(facts(SIZE), first());
     let outcome = ending(call.step(call.now, Input::Body(Body::Record))).outcome;
     assert_eq!((outcome.reason, outcome.status, call.count(Event::AbandonRead)), (Reason::Ok, Some(200), 0));
     assert_eq!(stage.client.borrow().hosts().next().unwrap().bytes, SIZE);
@@ -44,11 +55,12 @@ fn a_body_is_continued_from_where_it_broke_off_and_each_byte_counts_once() {
 
 #[test]
 fn an_answer_that_is_not_the_rest_is_never_joined_to_the_start() {
-    let cases = [(206, 999.0, Action::Sleep), (416, 1000.0, Action::Sleep), (200, 1000.0, Action::Read)];
+    let cases = [(206, 999.0, Action::Send), (416, 1000.0, Action::Send), (200, 999.0, Action::Send)];
     for (status, offset, expected) in cases {
         let stage = Stage::default();
         let call = &mut broken_at(&stage, 1000.0, get());
         assert_eq!((send_rest(call, status, offset), call.state.range()), (expected, None));
+        assert_eq!(call.call.operation.attempts(), 2, "asking afresh is no new attempt");
     }
     let stage = Stage::default();
     let call = &mut broken_at(&stage, 1000.0, get());
@@ -63,7 +75,7 @@ fn only_a_get_that_waits_for_the_middle_of_a_200_is_continued() {
         ("GET", 203, facts(1000.0)),
         ("GET", 200, facts(0.0)),
         ("GET", 200, facts(SIZE)),
-        ("GET", 200, BodyFacts { is_starved: false, ..facts(1000.0) }),
+        ("GET", 200, Progress { is_whole: true, ..facts(1000.0) }),
     ];
     for (method, status, facts) in cases {
         let stage = Stage::default();
@@ -107,7 +119,33 @@ fn a_body_that_stalls_after_progress_costs_the_default_budget_nothing() {
     let stage = Stage::default();
     let call = &mut stage.sent(Policy { attempt_timeout_ms: None, has_default_timeout: false, ..get() }, reading(), T);
     call.answer(T + 1000.0, 200, "");
-    call.state.note_body(facts(1000.0));
+    call.state.note_body(facts(1000.0), first());
     assert_eq!(call.wait(), (Action::Sleep, 60_000.0));
     assert_eq!((call.call.operation.remaining_ms(call.now), call.count(Event::AbandonRead)), (59_000.0, 0));
+}
+
+#[test]
+fn a_stored_body_is_continued_through_short_parts_in_one_attempt() {
+    let stage = Stage::default();
+    let stored = Version::of(&first()).map(|version| (version, 1000.0));
+    let setup = Setup { record: Some(RecordRules { stored, ..RecordRules::default() }), ..Setup::default() };
+    let call = &mut stage.sent(once(), setup, T);
+    assert_eq!(call.state.range(), Some((1000.0, "\"1\"")));
+    assert_eq!(answer_with(call, 206, "1000-2999/6400"), Action::Read);
+    assert_eq!(call.state.body_plan().unwrap().kept_bytes, 1000.0);
+    assert_eq!(break_off(call, facts(3000.0)), Action::Send);
+    assert_eq!(answer_with(call, 206, "3000-6399/*"), Action::ReadRest { size: SIZE });
+    let outcome = ending(call.step(T, Input::Body(Body::Record))).outcome;
+    assert_eq!((outcome.reason, outcome.status, outcome.attempts), (Reason::Ok, Some(200), 1));
+}
+
+#[test]
+fn a_body_of_unknown_size_ends_only_when_more_is_refused() {
+    let stage = Stage::default();
+    let stored = Version::of(&response("etag:\"1\"".into())).map(|version| (version, 1000.0));
+    let setup = Setup { record: Some(RecordRules { stored, ..RecordRules::default() }), ..Setup::default() };
+    let call = &mut stage.sent(once(), setup, T);
+    answer_with(call, 206, "1000-49999/*");
+    assert_eq!(break_off(call, facts(50_000.0)), Action::Send);
+    assert_eq!(answer_with(call, 416, "*/50000"), Action::ReadRest { size: 50_000.0 });
 }

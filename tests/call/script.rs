@@ -2,7 +2,7 @@
 
 use forbear::call::{
     Action, Call, Client, ClientCall, ClientRoute, Collection, Ending, Event, Failure, Head, Hooks, HostSettings,
-    Input, Reading, Setup, Target,
+    Input, RecordRules, Setup, Target,
 };
 use forbear::fleet::Member;
 use forbear::host::Limits;
@@ -191,7 +191,7 @@ pub fn timing_out(ms: f64) -> Policy {
 }
 
 pub fn reading() -> Setup {
-    Setup { reading: Some(Reading::default()), ..Setup::default() }
+    Setup { record: Some(RecordRules::default()), ..Setup::default() }
 }
 
 pub fn hooked() -> Setup {

@@ -1,7 +1,7 @@
 //! How long an attempt and its body may take.
 
 use crate::script::*;
-use forbear::call::{Action, BodyCheck, BodyFacts, Input, Setup};
+use forbear::call::{Action, Input, LeastSpeed, Progress, Setup};
 use forbear::host::Limits;
 use forbear::retry::{Policy, Reason};
 
@@ -25,7 +25,7 @@ fn body_ends(policy: Policy, bytes_per_second: f64, stalls_at: f64) -> (f64, Rea
     call.answer(T + 1000.0, 200, "");
     loop {
         let bytes = bytes_per_second * (call.until - T).min(stalls_at) / 1000.0;
-        call.state.note_body(BodyFacts { bytes, ..BodyFacts::default() });
+        call.state.note_body(Progress { bytes, ..Progress::default() }, Default::default());
         if let Action::Finish(ending) = call.tick() {
             return (call.now - T, ending.outcome.reason);
         }
@@ -126,5 +126,8 @@ fn a_limit_of_the_callers_ends_a_body_however_fast_it_grows() {
 #[test]
 fn a_returned_body_is_checked_for_growth_only_under_default_limits() {
     let policies = [get(), within(5000.0), Policy { body_timeout_ms: Some(5000.0), ..get() }];
-    assert_eq!(policies.each_ref().map(BodyCheck::of), [Some(BodyCheck { ms: 20_000.0, bytes: 5120.0 }), None, None]);
+    assert_eq!(
+        policies.each_ref().map(LeastSpeed::of_returned_body),
+        [Some(LeastSpeed { ms: 20_000.0, bytes: 5120.0 }), None, None]
+    );
 }

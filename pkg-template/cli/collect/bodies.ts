@@ -3,11 +3,11 @@
 import { isUtf8 } from 'node:buffer';
 import { mkdirSync, realpathSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { bodyToSave } from '../../node/gzip.ts';
 import { decodeDeclared } from '../../platform/charset.ts';
 import type { PlainResponse } from '../../platform/plain-fetch.ts';
 import { CommandError, onFile } from '../failure.ts';
 import type { Interruption } from '../interruption.ts';
-import { chunksWithin, declaredSize } from '../size-limit.ts';
 import { StagedFile } from '../staged-file.ts';
 import { digest } from './digest.ts';
 import type { Namer } from './naming.ts';
@@ -17,6 +17,9 @@ import type { Content } from './result-lines.ts';
 export type Keep = (id: string, url: string) => Content;
 
 export interface Bodies {
+  readonly maxBodyBytes: number;
+  /** A body may pass this only as far as its stated length. */
+  readonly mostUnstatedBytes?: number;
   /** What to do about a body that is too large. */
   readonly sizeAdvice: string;
   read(response: PlainResponse): Promise<Keep>;
@@ -29,10 +32,11 @@ const OVER_THE_FLAG = 'it is over --max-filesize';
 
 export function inlineBodies(maxFilesize = Infinity): Bodies {
   return {
+    maxBodyBytes: Math.min(maxFilesize, MOST_INLINE_BYTES),
     sizeAdvice: maxFilesize < MOST_INLINE_BYTES ? OVER_THE_FLAG : 'the body is over 64 MiB; use --out-dir',
     async read(response) {
       const chunks: Uint8Array[] = [];
-      for await (const chunk of chunksWithin(response, Math.min(maxFilesize, MOST_INLINE_BYTES))) chunks.push(chunk);
+      for await (const chunk of response.body ?? []) chunks.push(chunk);
       const [bytes, contentType] = [Buffer.concat(chunks), response.headers.get('content-type')];
       return () => inlineContent(bytes, contentType);
     },
@@ -67,13 +71,14 @@ export function bodiesInFolder(
   const nameOf = namerFor(realpathSync(folder));
   let files = 0;
   return {
+    maxBodyBytes: maxFilesize ?? Infinity,
+    mostUnstatedBytes: maxFilesize ?? MOST_UNDECLARED_BYTES,
     sizeAdvice: maxFilesize ? OVER_THE_FLAG : 'it passed 1 GiB without stating its length; raise --max-filesize',
     async read(response) {
-      const mostBytes = maxFilesize ?? Math.max(MOST_UNDECLARED_BYTES, declaredSize(response));
       let staged: StagedFile | undefined;
       try {
         staged = new StagedFile(join(staging, String(files++)), `a file in ${folder}`);
-        for await (const chunk of chunksWithin(response, mostBytes)) staged.write(chunk);
+        for await (const chunk of bodyToSave(response) ?? []) staged.write(chunk);
         staged.close();
       } catch (error) {
         staged?.discard();

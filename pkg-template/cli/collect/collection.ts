@@ -1,15 +1,16 @@
 // Moves items through `client.collect`, and their results into the run's files.
 
 import type { Client, CollectContext, CollectResult, Outcome, Result } from 'forbear';
-import { type PlainResponse, plainRead } from '../../platform/plain-fetch.ts';
-import { MOST_REDIRECTS } from '../../platform/redirects.ts';
+import type { SitemapsOf } from '../../client.ts';
+import { COMMAND, type CommandCallOptions } from '../../platform/command-options.ts';
+import type { PlainResponse } from '../../platform/plain-fetch.ts';
+import { TOO_LARGE } from '../../platform/reading.ts';
 import { codeOf } from '../failure.ts';
 import type { Flags } from '../flags/parse.ts';
 import type { RequestTemplate } from '../flags/request.ts';
-import { DEFAULT_MAX_REDIRECTS } from '../flags/values.ts';
 import type { BadLine, Item } from '../list/entries.ts';
-import { TOO_LARGE } from '../size-limit.ts';
 import type { Log } from '../terminal.ts';
+import type { Transport } from '../transport/index.ts';
 import { grouped, outcomeLine } from '../wording.ts';
 import type { Keep } from './bodies.ts';
 import { failureOfLine } from './failures.ts';
@@ -22,6 +23,8 @@ import type { ItemReport } from './variables.ts';
 
 interface Parts {
   client: Client;
+  sitemapsOf: SitemapsOf;
+  transport: Transport;
   request: RequestTemplate;
   flags: Flags;
   files: RunFiles;
@@ -29,7 +32,7 @@ interface Parts {
   writeOut(report: ItemReport): void | Promise<void>;
 }
 
-interface Reading<Value> {
+interface ReadOptions<Value> {
   read(response: PlainResponse, context: CollectContext<Item>): Promise<Value>;
   redirect: RequestRedirect;
   acceptStatuses?: number[];
@@ -53,19 +56,19 @@ export class Collection {
   }
 
   /** The journal records each result when the next is asked for, so the caller must have kept it by then. */
-  fetch<Value>(items: AsyncIterable<Item> | Iterable<Item>, reading: Reading<Value>) {
-    const { client, request, flags, files } = this.parts;
+  fetch<Value>(items: AsyncIterable<Item> | Iterable<Item>, reading: ReadOptions<Value>) {
+    const { client, transport, request, flags, files } = this.parts;
     const options = {
       ...request,
       ...reading,
-      read: plainRead(reading.read),
-      maxBodyBytes: Infinity,
+      read: transport.reader(reading.read),
+      maxBodyBytes: files.bodies.maxBodyBytes,
       errorBodyBytes: flags.failWithBody ? ERROR_BODY_BYTES : 0,
       journal: files.journal,
       refresh: flags.refresh,
       concurrency: flags.concurrency,
       maxPending: MAX_PENDING,
-      [MOST_REDIRECTS]: flags.maxRedirs ?? DEFAULT_MAX_REDIRECTS,
+      [COMMAND]: { mostUnstatedBytes: files.bodies.mostUnstatedBytes } satisfies CommandCallOptions,
     };
     return client.collect(items, options) as AsyncIterable<CollectResult<Item, Value>>;
   }
@@ -89,7 +92,7 @@ export class Collection {
     const wasWithheld = earlier !== undefined && this.#resumeAction(item, earlier) === 'withhold';
     const hint = this.#hint(outcome, error);
     // A paused host may have thousands of items that were never sent. The summary counts them.
-    if (outcome.attempts > 0) {
+    if (outcome.attempts > 0 || code === 'ERR_NOT_PUBLIC') {
       const story = wasWithheld ? [`${outcome.url}: ${WITHHELD}`] : [outcomeLine(outcome, code), hint];
       if (item.page) story.push(`that was page ${item.page}`);
       log.error(`${place}: ${story.filter(Boolean).join('; ')}`);

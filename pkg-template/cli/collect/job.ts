@@ -1,5 +1,4 @@
 import type { Client } from 'forbear';
-import type { Send } from '../../node/message.ts';
 import type { Collection } from './collection.ts';
 
 /** What a run fetches: a list, or a site. */
@@ -14,8 +13,6 @@ export interface Job {
   readonly followsLinks: boolean;
   /** Refuses what it can before any file is opened. `query` is the data of -G. */
   open?(query: string | undefined, signal: AbortSignal): Promise<void>;
-  /** A layer over the transport. */
-  observe?(send: Send): Send;
   /** Refuses what needs a request, before the output is changed. */
   connect?(client: Client, headers: Headers): Promise<void>;
   run(collection: Collection): Promise<void>;

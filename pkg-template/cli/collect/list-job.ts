@@ -6,7 +6,6 @@ import type { Flags } from '../flags/parse.ts';
 import type { Entry, Item } from '../list/entries.ts';
 import { List } from '../list/index.ts';
 import type { Log } from '../terminal.ts';
-import { followsRedirects } from '../transport/index.ts';
 import type { Keep } from './bodies.ts';
 import type { Collection } from './collection.ts';
 import type { Job } from './job.ts';
@@ -56,7 +55,7 @@ export class ListJob implements Job {
       if (flags.next) addNextPage(response, context, flags);
       return collection.parts.files.bodies.read(response);
     };
-    const redirect = flags.location && !followsRedirects(flags, true) ? 'follow' : 'manual';
+    const redirect = flags.location ? 'follow' : 'manual';
     for await (const result of collection.fetch(this.#items(this.#list.entries(), collection), { read, redirect })) {
       const item = asListed(result.item);
       if (result.ok) await collection.keep(item, result.outcome, result.value);

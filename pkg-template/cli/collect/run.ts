@@ -1,16 +1,15 @@
 // A run of `collect` or `crawl`: checks and opens everything, runs the job, and reports.
 
-import { createClient } from 'forbear';
-import { plainResponseOf } from '../../node/plain-response.ts';
+import { openClient } from '../../client.ts';
 import { clientOptions, splay } from '../client-options.ts';
 import { EXIT, usageError } from '../failure.ts';
 import type { Flags } from '../flags/parse.ts';
-import { requestFrom } from '../flags/request.ts';
+import { headerGuard, requestFrom } from '../flags/request.ts';
 import { writeOutFrom } from '../flags/write-out.ts';
 import { Interruption } from '../interruption.ts';
 import type { Log } from '../terminal.ts';
 import { openCookies } from '../transport/cookies.ts';
-import { fetchThrough, Transport } from '../transport/index.ts';
+import { Transport } from '../transport/index.ts';
 import { Collection } from './collection.ts';
 import { checkFileNames } from './file-names.ts';
 import { RunFiles } from './files.ts';
@@ -43,13 +42,22 @@ export async function runJob(job: Job, given: Flags, log: Log): Promise<number> 
     await splay(flags, signal);
     // The transport empties the file of -D, so it comes after the locks.
     const files = new RunFiles(flags, { ownPaths, hasHostFolders: job.hasHostFolders }, interruption);
-    const send = new Transport(flags, { interruption, log, cookies, isForList: true }).sender();
-    const fetch = fetchThrough(job.observe?.(send) ?? send, plainResponseOf);
+    const transport = new Transport(flags, { interruption, log, cookies, isForList: true });
     const tally = new Tally();
-    const client = createClient({ ...options, ...robots, fetch, store, signal, onEvent: eventReporter(log, tally) });
+    // In a list that is no file, a server chooses the URLs.
+    const guard = (job.followsLinks || job.input === undefined) && headerGuard(flags);
+    const { client, sitemapsOf } = openClient({
+      ...options,
+      ...robots,
+      ...guard,
+      fetch: transport.fetch(),
+      store,
+      signal,
+      onEvent: eventReporter(log, tally),
+    });
     await job.connect?.(client, request.headers);
     files.begin(job.followsLinks);
-    const collection = new Collection({ client, request, flags, files, log, writeOut }, tally);
+    const collection = new Collection({ client, sitemapsOf, transport, request, flags, files, log, writeOut }, tally);
 
     const endProgress = flags.progressMeter ? await showProgress(client, job, tally, log) : undefined;
     let reachedEnd = false;

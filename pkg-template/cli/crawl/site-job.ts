@@ -6,7 +6,6 @@
 
 import { join } from 'node:path';
 import type { CollectResult, Outcome } from 'forbear';
-import type { Send } from '../../node/message.ts';
 import type { PlainResponse } from '../../platform/plain-fetch.ts';
 import { type Collection, REDIRECTS } from '../collect/collection.ts';
 import type { Job } from '../collect/job.ts';
@@ -17,7 +16,6 @@ import type { Item } from '../list/entries.ts';
 import { sitemapEntries } from '../list/sitemap.ts';
 import { count, grouped } from '../wording.ts';
 import { Frontier, type Page } from './frontier.ts';
-import { RobotsFiles } from './robots-files.ts';
 import { Scope } from './scope.ts';
 import { linksFrom, linksIn, readVisit, type Visit } from './visit.ts';
 
@@ -33,7 +31,6 @@ export class SiteJob implements Job {
   readonly #limits: { depth: number; pages: number; redirects: number };
   readonly #scope: Scope;
   readonly #frontier = new Frontier();
-  readonly #robots = new RobotsFiles();
   /** For each target of a redirect, the URLs that led to it. */
   readonly #hops = new Map<string, string[]>();
   /** Redirects and forbidden URLs, which are no pages. */
@@ -56,10 +53,6 @@ export class SiteJob implements Job {
 
   get #room(): number {
     return this.#limits.pages - (this.#frontier.taken - this.#uncounted);
-  }
-
-  observe(send: Send): Send {
-    return this.#robots.observe(send);
   }
 
   async run(collection: Collection): Promise<void> {
@@ -154,11 +147,12 @@ export class SiteJob implements Job {
   }
 
   async #readSitemaps(origin: string): Promise<void> {
-    const { client, request } = this.#collection.parts;
+    const { client, sitemapsOf, request } = this.#collection.parts;
     const isWanted = (url: string): boolean => url.startsWith(`${origin}/`);
-    const named = linksFrom(await this.#robots.sitemapsOf(origin, client), origin).filter(isWanted);
+    const init = { headers: request.headers };
+    const named = linksFrom(await sitemapsOf(origin, init), origin).filter(isWanted);
     const sitemaps = named.length > 0 ? named : [`${origin}/sitemap.xml`];
-    const requests = { isWanted, init: { headers: request.headers } };
+    const requests = { isWanted, init };
     let found = 0;
     for await (const entry of sitemapEntries(client, { pages: [], sitemaps }, requests)) {
       if ('url' in entry) {

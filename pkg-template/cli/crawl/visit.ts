@@ -3,8 +3,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { httpUrl } from '../../crawl/http-url.ts';
 import { parsePage } from '../../crawl/page.ts';
-import { withoutPrivateParts } from '../../node/redirects.ts';
 import type { PlainResponse } from '../../platform/plain-fetch.ts';
+import { withoutPrivateParts } from '../../platform/redirects.ts';
 import type { Bodies, Keep } from '../collect/bodies.ts';
 import { REDIRECTS } from '../collect/collection.ts';
 import { onFile } from '../failure.ts';

@@ -59,6 +59,7 @@ export interface Flags {
   proxytunnel?: boolean;
   cacert?: string;
   insecure?: boolean;
+  publicOnly?: boolean;
   'http1.1'?: boolean;
   retry?: number;
   retryDelay?: number;
@@ -245,6 +246,7 @@ function describeCommand({ outputs, bodyParts, formParts }: Sequences, isCrawl: 
   flag('-p, --proxytunnel', 'send plain HTTP through a tunnel too');
   flag('--cacert <file>', 'trust only the certificates in this file', values.fileNameFrom);
   flag('-k, --insecure', 'accept any certificate');
+  flag('--public-only', 'refuse loopback, private and other special addresses');
   flag('--http1.1', 'do not use HTTP/2');
 
   command.optionsGroup('Output:');

@@ -54,6 +54,11 @@ export function mayHoldSecret({ header, user, oauth2Bearer, cookie }: Flags): bo
   return (header ?? user ?? oauth2Bearer ?? cookie) !== undefined;
 }
 
+/** For requests that a server has a say in. Their redirects must not take a secret to another origin. */
+export function headerGuard(flags: Flags): { sendHeadersTo?: string[] } {
+  return mayHoldSecret(flags) ? { sendHeadersTo: [] } : {};
+}
+
 export function withQuery(href: string, query: string | undefined): string {
   if (!query) return href;
   const url = new URL(href);

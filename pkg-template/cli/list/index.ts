@@ -3,10 +3,11 @@
 import { createReadStream, existsSync, statSync } from 'node:fs';
 import { addAbortSignal } from 'node:stream';
 import type { Client } from 'forbear';
+import { peek } from '../../node/peek.ts';
 import { CommandError, EXIT, fileError, usageError } from '../failure.ts';
 import { claimInput } from '../flags/data.ts';
 import type { Flags } from '../flags/parse.ts';
-import { mayHoldSecret, withQuery } from '../flags/request.ts';
+import { headerGuard, mayHoldSecret, withQuery } from '../flags/request.ts';
 import { urlFrom } from '../flags/url.ts';
 import type { Log } from '../terminal.ts';
 import { csvEntries } from './csv.ts';
@@ -15,7 +16,6 @@ import { arrayEntries, beginsArray } from './json.ts';
 import { findColumns } from './layout.ts';
 import { LineQueue } from './line-queue.ts';
 import { readLines } from './lines.ts';
-import { peek } from './peek.ts';
 import { plainEntries } from './plain.ts';
 import type { Sitemap } from './sitemap.ts';
 import { readText } from './text.ts';
@@ -102,11 +102,12 @@ export class List {
   async connect(client: Client, headers: Headers, flags: Flags): Promise<void> {
     if (!this.#sitemap) return;
     const { entriesWithin, sitemapEntries } = await sitemaps();
+    const init = { headers, retry: headerGuard(flags) };
     // The user has seen a file, but a URL lets the server choose who is asked.
     const entries =
       this.path === undefined && mayHoldSecret(flags)
-        ? entriesWithin(client, this.#sitemap.sitemaps[0] as string, { headers })
-        : sitemapEntries(client, this.#sitemap, { init: { headers } });
+        ? entriesWithin(client, this.#sitemap.sitemaps[0] as string, init)
+        : sitemapEntries(client, this.#sitemap, { init });
     const [[first], all] = await peek(entries, (some) => some.length > 0);
     if (first && 'problem' in first) {
       const isMistaken = this.path === undefined && first.outcome?.reason === 'invalid-content';

@@ -2,8 +2,8 @@
 
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import { peek } from '../../node/peek.ts';
 import { CommandError, codeOf, EXIT, usageError } from '../failure.ts';
-import { peek } from './peek.ts';
 
 export interface Text {
   pieces: AsyncIterable<string>;

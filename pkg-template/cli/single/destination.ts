@@ -5,9 +5,8 @@ import { tmpdir } from 'node:os';
 import { temporaryName } from '../../node/save-to.ts';
 import { isStream, openSink, type Sink } from '../sink.ts';
 import { StagedFile } from '../staged-file.ts';
-import type { Origin } from './continuation.ts';
 import { FileDestination, type FileOptions } from './file-destination.ts';
-import type { PartialFile } from './partial-file.ts';
+import type { PartialFile, Source } from './partial-file.ts';
 
 export interface Destination {
   readonly isFile: boolean;
@@ -16,11 +15,9 @@ export interface Destination {
   readonly exists?: boolean;
   /** What -C continues. */
   readonly continued?: PartialFile | undefined;
-  /** Forgets what has been written and not delivered. */
-  begin(origin: Origin): void | Promise<void>;
+  /** Forgets what has been written and not delivered, but for `keptBytes`. With a `source`, a later run can go on. */
+  begin(source: Source | undefined, keptBytes: number): void | Promise<void>;
   write(bytes: Uint8Array | string): void | Promise<void>;
-  /** Waits for the writes that are still under way. */
-  drain?(): Promise<void>;
   deliver(): void | Promise<void>;
   close(): void | Promise<void>;
 }

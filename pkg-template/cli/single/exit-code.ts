@@ -6,7 +6,7 @@ import { EXIT } from '../failure.ts';
 const BY_ERROR_CODE: [RegExp, number][] = [
   [/^ERR_PROXY_DNS$/, EXIT.proxyDns],
   [/^(ENOTFOUND|EAI_)/, EXIT.dns],
-  [/^(ECONNREFUSED|EHOSTUNREACH|ENETUNREACH|EADDRNOTAVAIL)$/, EXIT.connect],
+  [/^(ECONNREFUSED|EHOSTUNREACH|ENETUNREACH|EADDRNOTAVAIL|ERR_NOT_PUBLIC)$/, EXIT.connect],
   [/^(ETIMEDOUT|ERR_TOO_SLOW)$|_TIMEOUT$/, EXIT.timeout],
   [/^ERR_BODY_BROKEN$/, EXIT.partialBody],
   [/^(UND_ERR_SOCKET|ERR_NOT_SENT)$/, EXIT.emptyReply],

@@ -6,8 +6,7 @@ import { realPath } from '../../journal/real-path.ts';
 import { temporaryName } from '../../node/save-to.ts';
 import { onFile } from '../failure.ts';
 import { StagedFile } from '../staged-file.ts';
-import type { Origin } from './continuation.ts';
-import { PartialFile } from './partial-file.ts';
+import { PartialFile, type Source } from './partial-file.ts';
 import { WriteBehind } from './write-behind.ts';
 
 export interface FileOptions {
@@ -30,7 +29,6 @@ export class FileDestination {
   #partial: PartialFile | undefined;
   #file: StagedFile | undefined;
   #writer: WriteBehind | undefined;
-  #bytesToSkip = 0;
 
   constructor(name: string, options: FileOptions) {
     this.#name = name;
@@ -43,34 +41,26 @@ export class FileDestination {
     if (options.continues) this.continued = this.#partial = new PartialFile(this.#target, name);
   }
 
-  async begin({ version, keptBytes = 0 }: Origin): Promise<void> {
+  async begin(source: Source | undefined, keptBytes: number): Promise<void> {
     await this.#writer?.idle();
     this.#letGo();
-    this.#bytesToSkip = keptBytes;
-    const partial = version && this.#claimPartial();
+    const partial = source && this.#claimPartial();
     if (!partial) return;
-    if (keptBytes === 0) partial.startAfresh(version);
+    if (keptBytes === 0) partial.startAfresh(source);
     this.#file = keptBytes
       ? new StagedFile(partial.path, this.#name, { appends: true })
       : StagedFile.replacing(this.#target, partial.path, this.#name);
   }
 
   async write(bytes: Uint8Array | string): Promise<void> {
-    const skipped = Math.min(this.#bytesToSkip, bytes.length);
-    this.#bytesToSkip -= skipped;
     this.#partial?.check();
-    if (skipped === bytes.length) return;
     this.#writer ??= new WriteBehind(this.#staged().fd, this.#name, this.#options.onFailure);
-    await this.#writer.write(skipped ? bytes.slice(skipped) : bytes);
-  }
-
-  async drain(): Promise<void> {
-    await this.#writer?.idle();
-    this.#writer?.check();
+    await this.#writer.write(bytes);
   }
 
   async deliver(): Promise<void> {
-    await this.drain();
+    await this.#writer?.idle();
+    this.#writer?.check();
     const file = this.#staged();
     file.flush();
     file.moveTo(this.#target);

@@ -4,17 +4,23 @@ import { createHash } from 'node:crypto';
 import { lstatSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { Lock } from '../../journal/lock.ts';
+import type { BodyVersion } from '../../platform/command-options.ts';
 import { CommandError, EXIT, onFile } from '../failure.ts';
 
-/** What tells one version of a file from every other. */
-export interface Version {
-  /** A digest of the requested URL, which may hold a secret, and of the path that it led to. */
+/** docs/formats.md describes it. */
+interface PartialRecord {
+  format: string;
+  /** A digest of the requested URL, which may hold a secret. */
   url: string;
   path: string;
-  /** A strong ETag, or a Last-Modified that is as good. */
   validator: string;
-  /** `null` if the server did not say. */
   size: number | null;
+}
+
+/** Which version of which URL a body is. */
+export interface Source {
+  url: URL;
+  version: BodyVersion;
 }
 
 const FORMAT = 'forbear-partial-1';
@@ -35,24 +41,28 @@ export class PartialFile {
     this.#lock = onFile('write', name, () => new Lock(this.path, refuse));
   }
 
-  /** `undefined` if there is nothing to continue. */
-  find(): { version: Version; bytes: number } | undefined {
+  /** `undefined` if there is nothing to continue, or if it is not of `url`. */
+  find(url?: URL): (BodyVersion & { bytes: number }) | undefined {
     try {
-      const { format, ...version } = JSON.parse(readFileSync(this.#recordPath, 'utf8'));
+      const record: PartialRecord = JSON.parse(readFileSync(this.#recordPath, 'utf8'));
       const stats = lstatSync(this.path);
       // In a shared folder, someone else could have put it there.
       const isOwn = stats.isFile() && stats.uid === (process.geteuid?.() ?? stats.uid);
-      return format === FORMAT && isOwn && stats.size > 0 ? { version, bytes: stats.size } : undefined;
+      const isWanted = record.format === FORMAT && (url === undefined || record.url === digest(url.href));
+      if (!isWanted || !isOwn || stats.size === 0) return undefined;
+      return { validator: record.validator, size: record.size, resource: record.path, bytes: stats.size };
     } catch {
       return undefined;
     }
   }
 
   /** The old bytes go before the new record comes, so that no crash leaves them under it. */
-  startAfresh(version: Version): void {
+  startAfresh({ url, version: { resource, validator, size } }: Source): void {
     this.remove();
-    const record = JSON.stringify({ format: FORMAT, ...version });
-    onFile('write', this.#name, () => writeFileSync(this.#recordPath, record, { flag: 'wx', mode: 0o600 }));
+    const record: PartialRecord = { format: FORMAT, url: digest(url.href), path: resource, validator, size };
+    onFile('write', this.#name, () =>
+      writeFileSync(this.#recordPath, JSON.stringify(record), { flag: 'wx', mode: 0o600 }),
+    );
   }
 
   remove(): void {
@@ -69,6 +79,6 @@ export class PartialFile {
   }
 }
 
-export function digest(text: string): string {
+function digest(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 24);
 }

@@ -1,6 +1,7 @@
 // What one attempt did on the wire, for -w, -i and the progress meter.
 
 import { type ConnectionFacts, headerValues, type Message, type Reply, type Send } from '../../node/message.ts';
+import { codeOf } from '../failure.ts';
 import { headerBlock } from '../transport/header-block.ts';
 
 /** Times are on `performance.now()`. */
@@ -12,10 +13,12 @@ export class Transfer {
   message: Message | undefined;
   reply: Reply | undefined;
   connection: ConnectionFacts | undefined;
+  errorCode: string | undefined;
   /** When the last request was made, which is the end of the redirects. */
   requestedAt = this.startedAt;
   sentAt: number | undefined;
   answeredAt: number | undefined;
+  requests = 0;
   newConnections = 0;
   /** Of the last body, before any decoding. */
   receivedBytes = 0;
@@ -29,6 +32,7 @@ export class Transfer {
 
   async observe(message: Message, send: Send): Promise<Reply> {
     this.message = message;
+    this.requests++;
     this.requestedAt = performance.now();
     const onConnection = (facts: ConnectionFacts): void => {
       message.onConnection?.(facts);
@@ -36,7 +40,10 @@ export class Transfer {
       this.sentAt = performance.now();
       if (facts.connectedAt >= this.requestedAt) this.newConnections++;
     };
-    const reply = await send({ ...message, onConnection });
+    const reply = await send({ ...message, onConnection }).catch((error: unknown) => {
+      this.errorCode = codeOf(error);
+      throw error;
+    });
     this.reply = reply;
     this.answeredAt = performance.now();
     this.heads.push(headerBlock(reply));

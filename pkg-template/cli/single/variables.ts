@@ -1,6 +1,6 @@
 // The variables of -w for one URL, with curl's names and notations.
 
-import { locationOf } from '../../node/redirects.ts';
+import { parseLocation } from '../../platform/redirects.ts';
 import { seconds, type Value, type Vocabulary } from '../flags/write-out.ts';
 import type { Ending } from './download.ts';
 import type { Job } from './jobs.ts';
@@ -31,7 +31,7 @@ const TIMES = Object.fromEntries(
     time_connect: ({ transfer }) => transfer.connection?.connectedAt,
     time_appconnect: ({ transfer }) => transfer.connection?.securedAt,
     time_pretransfer: ({ transfer }) => transfer.sentAt,
-    time_redirect: ({ transfer }) => (transfer.message?.redirects ? transfer.requestedAt : undefined),
+    time_redirect: ({ transfer }) => (transfer.requests > 1 ? transfer.requestedAt : undefined),
     time_starttransfer: ({ transfer }) => transfer.answeredAt,
     time_total: ({ endedAt }) => endedAt,
   }).map(([name, at]) => [name, (report: Report) => Math.max(0, (at(report) ?? 0) - report.transfer.startedAt)]),
@@ -48,10 +48,9 @@ const PLAIN: Variables = {
   method: ({ transfer, outcome }) => transfer.message?.method ?? outcome.method ?? undefined,
   num_connects: ({ transfer }) => transfer.newConnections,
   num_headers: ({ transfer }) => transfer.reply?.headers.length ?? 0,
-  num_redirects: ({ transfer }) => transfer.message?.redirects ?? 0,
+  num_redirects: ({ transfer }) => Math.max(0, transfer.requests - 1),
   num_retries: ({ outcome }) => Math.max(0, outcome.attempts - 1),
-  redirect_url: ({ transfer: { reply } }) =>
-    reply && reply.status >= 300 && reply.status < 400 ? locationOf(reply)?.href : undefined,
+  redirect_url: ({ transfer }) => redirectUrl(transfer),
   referer: ({ transfer }) => bytes(transfer.message?.headers.get('referer')),
   remote_ip: ({ transfer }) => transfer.connection?.remoteAddress,
   remote_port: ({ transfer }) => transfer.connection?.remotePort ?? 0,
@@ -65,6 +64,12 @@ const PLAIN: Variables = {
   url_effective: ({ transfer, job }) => transfer.message?.url.href ?? job.written,
   urlnum: ({ job }) => job.index,
 };
+
+function redirectUrl(transfer: Transfer): string | undefined {
+  const [{ reply }, location] = [transfer, transfer.header('location')];
+  if (!reply || !location || reply.status < 300 || reply.status >= 400) return undefined;
+  return parseLocation(location, reply.message.url.href)?.href;
+}
 
 function mapped<From>(variables: Record<string, (report: Report) => From>, format: (value: From) => Value): Variables {
   return Object.fromEntries(Object.entries(variables).map(([name, of]) => [name, (report) => format(of(report))]));

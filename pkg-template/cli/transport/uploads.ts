@@ -1,4 +1,4 @@
-import type { Message } from '../../node/message.ts';
+import type { ConnectionFacts, Message, Send } from '../../node/message.ts';
 
 type Chunks = AsyncIterable<Uint8Array> | Uint8Array[];
 
@@ -15,4 +15,26 @@ export function filteringUpload(message: Message, filter: (chunks: Chunks) => As
     body.subarray(n * PIECE_BYTES, (n + 1) * PIECE_BYTES),
   );
   return { ...message, body: { size: body.length, isReplayable: true, open: () => filter(pieces) } };
+}
+
+/** Counts what each request has sent, for -Y. Connecting has its own limit, and a slow source is no fault of the server. */
+export function withUploadCount(send: Send): Send {
+  return (message) => {
+    const { upload } = message;
+    if (!upload) return send(message);
+    const counted = async function* (chunks: Chunks): AsyncGenerator<Uint8Array, void> {
+      upload.isWorking = true;
+      for await (const chunk of chunks) {
+        upload.isWorking = false;
+        yield chunk;
+        [upload.bytes, upload.isWorking] = [upload.bytes + chunk.length, true];
+      }
+      upload.isWorking = false;
+    };
+    const onConnection = (facts: ConnectionFacts): void => {
+      message.onConnection?.(facts);
+      upload.isWorking = false;
+    };
+    return send({ ...filteringUpload(message, counted), onConnection });
+  };
 }

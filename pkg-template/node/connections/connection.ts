@@ -5,9 +5,10 @@ import { type ConnectionFacts, canSendAgain, type Message, type Reply } from '..
 /** Most servers keep an idle connection for five seconds or more. */
 export const IDLE_MS = 4000;
 export const MOST_HEADER_BYTES = 1 << 20;
+const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS', 'QUERY'];
 
 /** Where a request goes, and how. */
-export interface Route {
+export interface Upstream {
   /** Equal for all requests that may share a connection. */
   key: string;
   /** The server that reads the request: the origin, or a proxy that forwards it. */
@@ -15,6 +16,7 @@ export interface Route {
   /** A proxy that relays the connection to `server`. */
   tunnel: URL | undefined;
   isForwarded: boolean;
+  mayUseHttp2: boolean;
   /** What the request line names. */
   target: string;
 }
@@ -40,9 +42,12 @@ export class Unanswered extends Error {
   }
 }
 
+/** The server has refused the request unread, and will take it over HTTP/1.1. */
+export class Http1Required extends Unanswered {}
+
 /** Whether a second copy of the request is harmless. */
 export function isSafeToResend(message: Message): boolean {
   const { method, headers } = message;
-  const isSafe = method === 'GET' || method === 'HEAD' || method === 'OPTIONS' || headers.has('idempotency-key');
+  const isSafe = SAFE_METHODS.includes(method) || headers.has('idempotency-key');
   return isSafe && canSendAgain(message);
 }

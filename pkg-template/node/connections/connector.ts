@@ -9,15 +9,19 @@ import { lazyImport } from '../lazy-import.ts';
 import { type ConnectionFacts, headerPairs } from '../message.ts';
 import { proxyHeaders } from '../proxies.ts';
 import { trustedContext } from './certificates.ts';
-import type { Connection, Route } from './connection.ts';
+import type { Connection, Upstream } from './connection.ts';
 import { clientOn, Http1Connection, type Undici } from './http1.ts';
 import { Http2Connection } from './http2.ts';
 import { Names } from './names.ts';
+import { publicAmong } from './public-only.ts';
 import { connectToAny } from './tcp.ts';
 
 const DEFAULT_CONNECT_TIMEOUT_MS = 10_000;
 /** A longer timer would fire at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Whom a handshake is with. */
+type Peer = 'proxy' | 'origin' | 'http1Origin';
 
 interface Opened {
   connection: Connection;
@@ -38,29 +42,31 @@ export class Connector {
   #undici: Promise<Undici> | undefined;
   #trusted: SecureContext | undefined;
   /** They hold the TLS sessions that later handshakes resume. */
-  readonly #handshakes: { origin?: buildConnector.connector; proxy?: buildConnector.connector } = {};
+  readonly #handshakes: { [peer in Peer]?: buildConnector.connector } = {};
 
   constructor(options: NodeTransportOptions) {
     this.#options = options;
     this.#names = new Names(options.lookup);
   }
 
-  async resolve({ server, tunnel, isForwarded }: Route, signal: AbortSignal | undefined): Promise<Resolved> {
+  async resolve({ server, tunnel, isForwarded }: Upstream, signal: AbortSignal | undefined): Promise<Resolved> {
     const [hostname, from] = [hostnameOf(tunnel ?? server), performance.now()];
     const lookUp = (limited: AbortSignal): Promise<string[]> =>
       this.#names.find(hostname, limited).catch((error: Error) => {
         throw tunnel || isForwarded ? unreachableProxy(error) : error;
       });
-    const addresses = this.#names.known(hostname) ?? (await this.#withinLimit(0, signal, lookUp));
+    const found = this.#names.known(hostname) ?? (await this.#withinLimit(0, signal, lookUp));
+    // A proxy is the user's own choice, wherever it is.
+    const addresses = this.#options.publicOnly && !tunnel && !isForwarded ? await publicAmong(found) : found;
     const at = performance.now();
     return { addresses, at, tookMs: at - from };
   }
 
-  async open(route: Route, resolved: Resolved, signal: AbortSignal | undefined): Promise<Opened> {
+  async open(upstream: Upstream, resolved: Resolved, signal: AbortSignal | undefined): Promise<Opened> {
     // A program that only wants a journal from this entry should not pay for loading undici.
     this.#undici ??= lazyImport(() => import('undici'));
     const undici = await this.#undici;
-    return this.#withinLimit(resolved.tookMs, signal, (limited) => this.#open(undici, route, resolved, limited));
+    return this.#withinLimit(resolved.tookMs, signal, (limited) => this.#open(undici, upstream, resolved, limited));
   }
 
   async #withinLimit<T>(
@@ -97,7 +103,7 @@ export class Connector {
 
   async #open(
     undici: Undici,
-    { server, tunnel, isForwarded }: Route,
+    { server, tunnel, isForwarded, mayUseHttp2 }: Upstream,
     resolved: Resolved,
     signal: AbortSignal,
   ): Promise<Opened> {
@@ -109,7 +115,7 @@ export class Connector {
     if (proxy?.protocol === 'https:') socket = await this.#secure(undici, socket, proxy, 'proxy');
     if (tunnel) socket = await openTunnel(undici, socket, tunnel, server);
     if (!isForwarded && server.protocol === 'https:') {
-      socket = await this.#secure(undici, socket, server, 'origin');
+      socket = await this.#secure(undici, socket, server, mayUseHttp2 ? 'origin' : 'http1Origin');
       facts.securedAt = performance.now();
     }
     facts.isHttp2 = (socket as TLSSocket).alpnProtocol === 'h2';
@@ -119,14 +125,14 @@ export class Connector {
     return { connection, socket };
   }
 
-  #secure(undici: Undici, httpSocket: Socket, url: URL, peer: 'origin' | 'proxy'): Promise<Socket> {
-    const { ca, insecure, http2 = true } = this.#options;
+  #secure(undici: Undici, httpSocket: Socket, url: URL, peer: Peer): Promise<Socket> {
+    const { ca, insecure } = this.#options;
     this.#trusted ??= trustedContext(ca);
     this.#handshakes[peer] ??= undici.buildConnector({
       timeout: 0,
       secureContext: this.#trusted,
-      allowH2: http2 && peer === 'origin',
-      ...(insecure && peer === 'origin' && { rejectUnauthorized: false }),
+      allowH2: peer === 'origin',
+      ...(insecure && peer !== 'proxy' && { rejectUnauthorized: false }),
     });
     const handshake = this.#handshakes[peer];
     const { host, protocol, port } = url;
@@ -174,7 +180,7 @@ async function openTunnel(undici: Undici, toProxy: Socket, proxy: URL, server: U
   throw Object.assign(refusal, { response: { status, headers: new Headers(headerPairs(headers)) } });
 }
 
-function hostnameOf({ hostname }: URL): string {
+export function hostnameOf({ hostname }: URL): string {
   return hostname.replace(/^\[|\]$/g, '');
 }
 

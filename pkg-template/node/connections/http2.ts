@@ -6,17 +6,24 @@ import type { Socket } from 'node:net';
 import { pipeline } from 'node:stream';
 import { brokenBody, codedError } from '../errors.ts';
 import { type ConnectionFacts, headerPairs, type Message, type Reply } from '../message.ts';
-import { type Connection, IDLE_MS, MOST_HEADER_BYTES, Unanswered } from './connection.ts';
+import { type Connection, Http1Required, IDLE_MS, MOST_HEADER_BYTES, Unanswered } from './connection.ts';
 import { Exchange } from './exchange.ts';
 
 export type Http2 = typeof import('node:http2');
 
 const NO_ERROR = 0;
 const REFUSED_STREAM = 7;
+const HTTP_1_1_REQUIRED = 13;
 const MOST_STREAMS = 100;
 /** The default of 64 KB would limit a download to that much for each round trip. */
 const WINDOW_BYTES = 4 << 20;
 const ONLY_IN_HTTP1 = ['connection', 'host', 'http2-settings', 'proxy-connection', 'te'];
+
+/** A server that closes a connection names the last stream that it may have acted on. */
+interface GoAway {
+  code: number;
+  lastStreamId: number;
+}
 
 export class Http2Connection implements Connection {
   readonly facts: ConnectionFacts;
@@ -24,6 +31,7 @@ export class Http2Connection implements Connection {
   readonly #socket: Socket;
   readonly #session: ClientHttp2Session;
   readonly #exchanges = new Set<Exchange>();
+  #goAway: GoAway | undefined;
   #idleTimer: NodeJS.Timeout | undefined;
 
   constructor({ connect }: Http2, socket: Socket, origin: string, facts: ConnectionFacts) {
@@ -38,6 +46,9 @@ export class Http2Connection implements Connection {
     });
     // Each stream hears of the error too.
     this.#session.on('error', () => {});
+    this.#session.on('goaway', (code, lastStreamId) => {
+      this.#goAway = { code, lastStreamId };
+    });
     this.#session.once('connect', (session) => session.destroyed || session.setLocalWindowSize(4 * WINDOW_BYTES));
     this.#rest();
   }
@@ -64,7 +75,7 @@ export class Http2Connection implements Connection {
     this.#exchanges.add(exchange);
     clearTimeout(this.#idleTimer);
     this.#session.ref();
-    receive(stream, exchange);
+    receive(stream, exchange, () => this.#goAway);
     stream.on('close', () => {
       this.#exchanges.delete(exchange);
       if (this.#exchanges.size === 0) this.#rest();
@@ -102,10 +113,10 @@ function headersOf({ url, method, headers }: Message, path: string): OutgoingHtt
   };
 }
 
-function receive(stream: ClientHttp2Stream, exchange: Exchange): void {
+function receive(stream: ClientHttp2Stream, exchange: Exchange, goAway: () => GoAway | undefined): void {
   const finish = (error?: Error): void => {
     const resetCode = stream.rstCode ?? NO_ERROR;
-    if (!exchange.hasBegun) exchange.fail(unanswered(resetCode, error));
+    if (!exchange.hasBegun) exchange.fail(unanswered(stream, goAway(), error));
     else if (error || resetCode !== NO_ERROR) exchange.fail(brokenBody());
     else exchange.end();
   };
@@ -117,10 +128,17 @@ function receive(stream: ClientHttp2Stream, exchange: Exchange): void {
   stream.on('end', finish).on('error', finish).on('close', finish);
 }
 
-function unanswered(resetCode: number, error: Error | undefined): Unanswered {
-  return resetCode === REFUSED_STREAM
-    ? new Unanswered(codedError('ERR_NOT_SENT', 'The server did not take the request'), false)
-    : new Unanswered(error ?? codedError('UND_ERR_SOCKET', 'The stream closed without an answer'), true);
+function unanswered(
+  { id, rstCode }: ClientHttp2Stream,
+  goAway: GoAway | undefined,
+  error: Error | undefined,
+): Unanswered {
+  const isLeftOut = goAway !== undefined && (id === undefined || id > goAway.lastStreamId);
+  const notSent = codedError('ERR_NOT_SENT', 'The server did not take the request');
+  if (goAway?.code === HTTP_1_1_REQUIRED ? isLeftOut : rstCode === HTTP_1_1_REQUIRED)
+    return new Http1Required(notSent, false);
+  if (rstCode === REFUSED_STREAM || isLeftOut) return new Unanswered(notSent, false);
+  return new Unanswered(error ?? codedError('UND_ERR_SOCKET', 'The stream closed without an answer'), true);
 }
 
 function upload(chunks: AsyncIterable<Uint8Array>, stream: ClientHttp2Stream, exchange: Exchange): void {

@@ -4,13 +4,16 @@ import type { NodeTransportOptions } from '../../types/node.d.ts';
 import { codedError, codeOf } from '../errors.ts';
 import { canSendAgain, type Message, type Reply } from '../message.ts';
 import { Proxies, proxyHeaders } from '../proxies.ts';
-import { type Connection, isSafeToResend, type Route, Unanswered } from './connection.ts';
-import { Connector, type Resolved } from './connector.ts';
+import { type Connection, Http1Required, isSafeToResend, Unanswered, type Upstream } from './connection.ts';
+import { Connector, hostnameOf, type Resolved } from './connector.ts';
+import { checkProxied } from './public-only.ts';
 import { Sockets } from './sockets.ts';
+
+const MOST_HTTP1_ORIGINS = 4096;
 
 /** One request's search for a connection. */
 interface Need {
-  route: Route;
+  upstream: Upstream;
   message: Message;
   /** Whether it may take a connection that is open, and may wait for one that another is opening. */
   mayReuse: boolean;
@@ -28,28 +31,38 @@ export class Pool {
   readonly #proxies: Proxies;
   readonly #alwaysTunnels: boolean;
   readonly #mayUseHttp2: boolean;
+  readonly #isPublicOnly: boolean;
+  /** Those that have asked for HTTP/1.1. The oldest is first. */
+  readonly #http1Origins = new Set<string>();
   #closure: Error | undefined;
 
   constructor(options: NodeTransportOptions) {
     this.#connector = new Connector(options);
     this.#sockets = new Sockets(options.maxSockets);
     this.#mayUseHttp2 = options.http2 !== false;
+    this.#isPublicOnly = options.publicOnly === true;
     this.#proxies = new Proxies(options);
     this.#alwaysTunnels = options.proxyTunnel === true;
   }
 
   readonly send = async (given: Message): Promise<Reply> => {
-    const route = this.#routeTo(given.url);
-    const message = route.isForwarded ? forwarded(given, route.server) : given;
-    const need: Need = { route, message, mayReuse: true, mayShare: true };
+    const upstream = this.#upstreamOf(given.url);
+    if (this.#isPublicOnly && (upstream.tunnel || upstream.isForwarded)) await checkProxied(hostnameOf(given.url));
+    const message = upstream.isForwarded ? forwarded(given, upstream.server) : given;
+    const need: Need = { upstream, message, mayReuse: true, mayShare: true };
     for (;;) {
-      const kept = need.mayReuse ? this.#find(route, message) : undefined;
+      const kept = need.mayReuse ? this.#find(upstream, message) : undefined;
       const connection = kept ?? (await this.#obtain(need));
       try {
-        if (connection) return await this.#sendOn(connection, route, message);
+        if (connection) return await this.#sendOn(connection, upstream, message);
       } catch (error) {
         if (!(error instanceof Unanswered)) throw error;
-        if (!kept || !(error.mayHaveArrived ? isSafeToResend(message) : canSendAgain(message))) throw error.cause;
+        if (error instanceof Http1Required) {
+          this.#keepToHttp1(given.url.origin);
+          if (canSendAgain(message)) return this.send(given);
+        }
+        const maySendAgain = error.mayHaveArrived ? kept && isSafeToResend(message) : canSendAgain(message);
+        if (!need.mayReuse || !maySendAgain) throw error.cause;
         // The server had given the connection up, which says nothing about the server's health.
         need.mayReuse = need.mayShare = false;
       }
@@ -63,7 +76,7 @@ export class Pool {
     for (const group of this.#connections.values()) for (const connection of group) connection.close(this.#closure);
   }
 
-  #routeTo(url: URL): Route {
+  #upstreamOf(url: URL): Upstream {
     // `search` is empty for a lone question mark, which a server may tell from none.
     const path = url.pathname + (url.search || (/^[^#]*\?/.test(url.href) ? '?' : ''));
     const proxy = this.#proxies.for(url);
@@ -73,27 +86,35 @@ export class Pool {
         server: proxy,
         tunnel: undefined,
         isForwarded: true,
+        mayUseHttp2: false,
         target: url.origin + path,
       };
     }
-    return { key: url.origin, server: url, tunnel: proxy, isForwarded: false, target: path };
+    const mayUseHttp2 = this.#mayUseHttp2 && url.protocol === 'https:' && !this.#http1Origins.has(url.origin);
+    const key = mayUseHttp2 ? `h2 ${url.origin}` : url.origin;
+    return { key, server: url, tunnel: proxy, isForwarded: false, mayUseHttp2, target: path };
   }
 
-  #find({ key }: Route, message: Message): Connection | undefined {
+  #keepToHttp1(origin: string): void {
+    const [oldest] = this.#http1Origins.add(origin);
+    if (oldest && this.#http1Origins.size > MOST_HTTP1_ORIGINS) this.#http1Origins.delete(oldest);
+  }
+
+  #find({ key }: Upstream, message: Message): Connection | undefined {
     for (const connection of this.#connections.get(key) ?? []) if (connection.takes(message)) return connection;
     return undefined;
   }
 
   /** Opens a connection, or gives none after a wait at whose end another's may be free. */
   async #obtain(need: Need): Promise<Connection | undefined> {
-    const { route, message } = need;
+    const { upstream, message } = need;
     if (this.#closure) throw this.#closure;
     if (!need.resolved) {
-      need.resolved = await this.#connector.resolve(route, message.signal);
+      need.resolved = await this.#connector.resolve(upstream, message.signal);
       return undefined;
     }
-    const mayShare = need.mayShare && this.#mayBeHttp2(route);
-    const opening = mayShare ? this.#opening.get(route.key) : undefined;
+    const mayShare = need.mayShare && this.#mayBeHttp2(upstream);
+    const opening = mayShare ? this.#opening.get(upstream.key) : undefined;
     if (opening) {
       // This request may have been woken for a socket that it will not take.
       this.#sockets.wakeNext();
@@ -105,8 +126,8 @@ export class Pool {
       need.hasWaited = true;
       return undefined;
     }
-    const opened = this.#open(route, need.resolved, message);
-    if (mayShare) this.#share(route.key, opened, message.signal);
+    const opened = this.#open(upstream, need.resolved, message);
+    if (mayShare) this.#share(upstream.key, opened, message.signal);
     return opened;
   }
 
@@ -122,33 +143,33 @@ export class Pool {
     this.#opening.set(key, isShareable);
   }
 
-  #mayBeHttp2({ key, server, isForwarded }: Route): boolean {
-    if (!this.#mayUseHttp2 || isForwarded || server.protocol !== 'https:') return false;
+  #mayBeHttp2({ key, mayUseHttp2 }: Upstream): boolean {
+    if (!mayUseHttp2) return false;
     const [known] = this.#connections.get(key) ?? [];
     return known?.facts.isHttp2 ?? true;
   }
 
-  async #open(route: Route, resolved: Resolved, { signal }: Message): Promise<Connection> {
-    const { connection, socket } = await this.#connector.open(route, resolved, signal).catch((error) => {
+  async #open(upstream: Upstream, resolved: Resolved, { signal }: Message): Promise<Connection> {
+    const { connection, socket } = await this.#connector.open(upstream, resolved, signal).catch((error) => {
       this.#sockets.settle(undefined);
       if (/^E[MN]FILE$/.test(codeOf(error) ?? '')) this.#sockets.closeIdle();
       throw error;
     });
     this.#sockets.settle(connection);
     connection.onIdle = () => this.#sockets.setIdle(connection, true);
-    const group = this.#connections.get(route.key) ?? new Set();
-    this.#connections.set(route.key, group.add(connection));
+    const group = this.#connections.get(upstream.key) ?? new Set();
+    this.#connections.set(upstream.key, group.add(connection));
     socket.once('close', () => {
       this.#sockets.remove(connection);
       group.delete(connection);
-      if (group.size === 0) this.#connections.delete(route.key);
+      if (group.size === 0) this.#connections.delete(upstream.key);
     });
     const reason = this.#closure ?? (signal?.aborted && signal.reason);
     if (reason) connection.close(reason);
     return connection;
   }
 
-  #sendOn(connection: Connection, { target }: Route, message: Message): Promise<Reply> {
+  #sendOn(connection: Connection, { target }: Upstream, message: Message): Promise<Reply> {
     if (this.#closure) throw this.#closure;
     message.signal?.throwIfAborted();
     this.#sockets.setIdle(connection, false);

@@ -1,6 +1,6 @@
 //! What a client's error says: what happened, and what to do about it.
 
-use super::robots::RobotsVerdict;
+use crate::call::request::RobotsVerdict;
 use crate::host::{Cause, Key, key};
 use crate::retry::{Category, Outcome, Policy, Reason};
 
@@ -9,6 +9,8 @@ use crate::retry::{Category, Outcome, Policy, Reason};
 pub struct Circumstances {
     /// The option whose time ran out in the last attempt.
     pub expired: Option<&'static str>,
+    /// Whether it was the caller's least speed that ended it.
+    pub was_too_slow: bool,
     /// What held the host when the call ended.
     pub cause: Option<Cause>,
     /// What ended the call, if robots.txt did.

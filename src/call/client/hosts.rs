@@ -2,9 +2,9 @@
 
 use super::host_changes::HostChanges;
 use super::machine::Machine;
-use super::robots::RobotsCache;
 use super::scope::{Part, Sibling, Site, site_name};
 use super::stoppage::Stoppage;
+use crate::call::request::RobotsCache;
 use crate::fleet::Member;
 use crate::headers::ResetUnit;
 use crate::host::{Cause, Limits, NEVER, Slowdown, Stats};

@@ -118,7 +118,19 @@ impl ClientRoute<'_, '_> {
         self.client.machine.is_down().then_some(Cause::Local)
     }
 
-    /// If the input is the result of a canary that asked after the machine, takes it in. Any answer will do.
+    /// Takes the input, if it is the result of a step that a canary for the machine asked for, and gives the next.
+    pub(super) fn resume_machine_canary(&mut self, input: &Input, cx: &mut Context) -> Option<Step> {
+        let host = self.client.entry(self.call.local.canary?.0);
+        let may_leave = matches!(input, Input::Done) && host.is_some_and(|it| !it.model.status().is_paused(cx.now));
+        match self.call.local.canary_ms.take() {
+            Some(ms) if may_leave => return Some(Action::SendCanary.until(cx.deadline().min(cx.now + ms))),
+            Some(_) => self.end_machine_canary(None, cx),
+            None => self.end_machine_canary(Some(input), cx),
+        }
+        None
+    }
+
+    /// `input` is the canary's result, if it has one. Any answer will do.
     pub(super) fn end_machine_canary(&mut self, input: Option<&Input>, cx: &mut Context) {
         let Some((number, ticket)) = self.call.local.canary.take() else { return };
         let head = match input {
@@ -162,10 +174,13 @@ impl ClientRoute<'_, '_> {
             }
             cx.events.extend(std::iter::from_fn(|| host.next_wakeup()).map(|task| Event::Wake { task }));
             if has_turn {
-                let until = cx.now + canary_timeout_ms(host.latency().usual_ms());
-                self.call.local.canary = Some((number, ticket));
-                self.client.machine.start_canary(until);
-                return Some(Action::SendCanary.until(cx.deadline().min(until)));
+                let ms = canary_timeout_ms(host.latency().usual_ms());
+                (self.call.local.canary, self.call.local.canary_ms) = (Some((number, ticket)), Some(ms));
+                self.client.machine.start_canary(cx.now + ms);
+                if self.call.admission.hooks.before_send {
+                    return Some(Action::BeforeSend { is_canary: true }.until(cx.deadline()));
+                }
+                return self.resume_machine_canary(&Input::Done, cx);
             }
         }
         None

@@ -10,6 +10,13 @@ use crate::retry::{Assessment, Category, Verdict};
 impl ClientRoute<'_, '_> {
     /// At a request's headers, error or timeout.
     pub(super) fn tell_hosts(&mut self, attempt: &Attempt, cx: &mut Context) {
+        if std::mem::take(&mut self.call.is_address_refused) {
+            if self.call.hop.is_none() {
+                self.call.timeline.end_attempt(cx);
+                cx.operation.uncount_attempt();
+            }
+            return;
+        }
         // A request that left with little of its budget says nothing about the host by running out of it.
         let had_little_time = cx.now - self.call.sent_at < cx.operation.policy.budget_ms / 2.0;
         if (attempt.has_timed_out && attempt.ends_budget && had_little_time) || self.tell_machine(attempt, cx) {
@@ -52,7 +59,7 @@ impl ClientRoute<'_, '_> {
     }
 
     pub(super) fn count_body(&mut self, attempt: &Attempt) {
-        let bytes = self.call.completion.take_uncounted_bytes();
+        let bytes = self.call.completion.reading.as_mut().map_or(0.0, |it| std::mem::take(&mut it.uncounted_bytes));
         if let Some(entry) = self.call.host_id().and_then(|host| self.client.host_mut(host)) {
             entry.bytes += bytes;
             let is_success = matches!(attempt.assessment.status, Some(200..300));

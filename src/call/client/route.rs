@@ -6,19 +6,18 @@ use super::explanation::expired_option;
 use super::hosts::Client;
 use super::machine::Sign;
 use super::permit::Permit;
-use super::redirects::MOST_ROBOTS_REDIRECTS;
-use super::robots::RobotsVerdict;
 use super::state::{ClientCall, Setback};
 use super::time_limits;
 use super::turn::Admission;
-use crate::call::action::{Action, Event, Redirect};
+use crate::call::action::{Action, Event, Redirect, Step};
 use crate::call::attempt::{Attempt, Context, Product};
+use crate::call::body::SpeedCheck;
 use crate::call::input::{Head, Input};
 use crate::call::observation::Observation;
 use crate::call::route::{Progress, Route};
 use crate::headers::Headers;
 use crate::host::{Cause, Demand, RENEW_EVERY_MS, Signal, is_refusal};
-use crate::retry::{Assessment, Category, Defect, ErrorChain, Policy, Reason, Stop, Verdict};
+use crate::retry::{Assessment, Category, Defect, ErrorChain, NOT_PUBLIC, Policy, Reason, Stop, Verdict};
 
 pub struct ClientRoute<'a, 'c> {
     pub call: &'a mut ClientCall,
@@ -71,7 +70,9 @@ impl ClientRoute<'_, '_> {
         if self.call.admission.end_canary() {
             self.finish_canary(&input, cx);
         }
-        self.end_machine_canary(Some(&input), cx);
+        if let Some(step) = self.resume_machine_canary(&input, cx) {
+            return Ok(Some(step));
+        }
         if !self.call.admission.is_busy() {
             let is_exchanging = self.call.scope.as_ref().is_some_and(|turn| turn.admission.is_busy());
             let held = if is_exchanging { None } else { self.wait_outside_queues(cx)? };
@@ -115,52 +116,6 @@ impl ClientRoute<'_, '_> {
         let is_blocked = is_forbidden && self.limited_by(cx.now) == Some(Cause::Blocked);
         if is_blocked { Err(Stop::for_now(Reason::Deferred, 0.0)) } else { Ok(()) }
     }
-
-    /// Complete when robots.txt allows the request, or is not obeyed.
-    fn obey_robots(&mut self, cx: &mut Context) -> Progress {
-        let (is_queued, call) = (self.call.admission.is_queued() || self.call.scope.is_some(), &mut *self.call);
-        let Some(target) = call.hop.as_ref().or(call.first.as_ref()).filter(|_| !is_queued) else { return Ok(None) };
-        let Some(query) = &target.robots else { return Ok(None) };
-        let verdict = match self.client.robots.check(query, call.task, cx.now) {
-            // A caller who has given the time waits for the file to be asked for again, as often as for any page.
-            RobotsVerdict::Unreachable { until, failures }
-                if !cx.operation.policy.has_default_budget
-                    && failures < cx.operation.policy.attempts
-                    && until - cx.now < cx.operation.longest_wait_ms(cx.now) =>
-            {
-                RobotsVerdict::Pending { until, is_first: false }
-            }
-            verdict => verdict,
-        };
-        let is_new_item = self.collection.as_ref().is_some_and(|it| !it.has_started());
-        let waits_until =
-            call.admission.wait_outside(matches!(verdict, RobotsVerdict::Pending { .. }), is_new_item, cx);
-        let stop = match verdict {
-            RobotsVerdict::Allowed { crawl_delay_ms } => {
-                let woken = self.client.set_crawl_delay(&target.host, &query.key, crawl_delay_ms, cx.now);
-                cx.events.extend(woken.into_iter().map(|task| Event::Wake { task }));
-                return Ok(None);
-            }
-            RobotsVerdict::Pending { until, is_first } => {
-                cx.events.extend(is_first.then_some(Event::FetchRobots));
-                if cx.now < waits_until {
-                    call.timeline.wait_for(Some(Cause::Robots), cx);
-                    // A file that is slow to come must not keep a collection from its other hosts.
-                    let is_slow = cx.now >= call.sent_at + RENEW_EVERY_MS;
-                    let collection = self.collection.as_mut().filter(|_| is_slow);
-                    cx.events.extend(collection.is_some_and(|it| it.note_stall()).then_some(Event::Room));
-                    let next_look = if is_slow { until } else { until.min(call.sent_at + RENEW_EVERY_MS) };
-                    return Ok(Some(Action::Wait.until(next_look.min(waits_until))));
-                }
-                Stop::for_now(Reason::Deferred, 0.0)
-            }
-            RobotsVerdict::Unreachable { until, .. } => Stop::for_now(Reason::Deferred, until - cx.now),
-            RobotsVerdict::Forbidden => Stop::for_good(Reason::NotRetryable),
-        };
-        call.circumstances.robots = Some(verdict);
-        cx.operation.record(&Assessment::failure(Verdict::Permanent, Category::Robots));
-        Err(stop.into())
-    }
 }
 
 impl Route for ClientRoute<'_, '_> {
@@ -185,6 +140,9 @@ impl Route for ClientRoute<'_, '_> {
 
     fn reassess(&mut self, error: &ErrorChain, assessment: &mut Assessment) {
         self.call.local.sign = Sign::of(error);
+        self.call.is_address_refused = error.matches(NOT_PUBLIC, "");
+        // `nodeTransport` says so when it has followed a redirect itself, which shows that a server has had the request.
+        assessment.maybe_sent |= error.matches("ERR_AFTER_REDIRECT", "");
         if let Some(defect) = Defect::of(error) {
             *assessment = assessment.failing(Verdict::Permanent, defect.category);
         } else if self.call.local.sign == Sign::NoSockets {
@@ -226,17 +184,33 @@ impl Route for ClientRoute<'_, '_> {
     }
 
     fn depart(&mut self, cx: &mut Context) -> Attempt {
+        let mut attempt;
         if self.call.hop.is_some() {
-            return time_limits::go_on(self.call.redirected_ms, cx);
+            attempt = time_limits::go_on(self.call.redirected_ms, cx);
+            self.call.timeline.end_redirect(cx);
+        } else {
+            attempt = Attempt::begin(cx);
+            let latency = self.call.host(self.client).map(|host| host.model.latency());
+            self.call.is_shortened = latency.is_some_and(|latency| time_limits::shorten(&mut attempt, latency, cx));
+            self.call.timeline.start_attempt(cx);
         }
-        let mut attempt = Attempt::begin(cx);
-        let latency = self.call.host(self.client).map(|host| host.model.latency());
-        self.call.is_shortened = latency.is_some_and(|latency| time_limits::shorten(&mut attempt, latency, cx));
-        self.call.timeline.start_attempt(cx);
+        if let Some(speed) = self.call.transfer.least_speed.filter(|_| self.call.transfer.watches_request) {
+            speed.schedule(&mut attempt, cx.now);
+            self.call.upload = Some((SpeedCheck::new(0.0, cx.now), Default::default()));
+        }
         attempt
     }
 
     fn extend(&mut self, attempt: &mut Attempt, cx: &mut Context) -> bool {
+        if let (Some((check, progress)), Some(speed)) = (&mut self.call.upload, self.call.transfer.least_speed) {
+            let mut extended = *attempt;
+            if !time_limits::refit(&mut extended, cx) || !check.passes(speed, *progress, f64::INFINITY, cx.now) {
+                return false;
+            }
+            speed.schedule(&mut extended, cx.now);
+            *attempt = extended;
+            return true;
+        }
         let host = self.call.host(self.client).map(|host| &host.model);
         let is_in_the_way = host.is_some_and(|host| host.status().is_held_up_by(attempt.began_at, cx.now));
         if std::mem::take(&mut self.call.is_shortened) && is_in_the_way {
@@ -260,17 +234,19 @@ impl Route for ClientRoute<'_, '_> {
         attempt.assessment.maybe_sent |= self.call.hop.is_some();
         let expired = || expired_option(&cx.operation.policy, attempt.ends_budget, false);
         self.call.circumstances.expired = attempt.has_timed_out.then(expired);
+        self.call.circumstances.was_too_slow = self.call.upload.take().is_some_and(|(check, _)| check.was_too_slow);
         self.call.timeline.note(&attempt.assessment);
         self.tell_hosts(attempt, cx);
     }
 
     fn redirect(&self, attempt: &Attempt) -> Option<Redirect> {
         let is_plain = attempt.product == Product::Nothing && attempt.assessment.category != Some(Category::Challenge);
-        let most = if self.call.is_for_robots { MOST_ROBOTS_REDIRECTS } else { self.call.most_redirects };
-        self.call.target()?.redirect(attempt.assessment.status.filter(|_| is_plain)?, self.call.redirects < most)
+        let target = self.call.target().filter(|target| target.is_followed && is_plain)?;
+        self.call.redirect_rules.judge(attempt.assessment.status?, &target.method, self.call.redirects)
     }
 
     fn follow(&mut self, cx: &mut Context) {
+        self.call.timeline.start_redirect(cx);
         // An item keeps its collection's permit, or its next request would wait behind the whole list.
         self.at_host(cx, |_, _, permit, cx| permit.leave_host(cx));
         self.call.redirected_ms += cx.now - self.call.sent_at;
@@ -279,14 +255,14 @@ impl Route for ClientRoute<'_, '_> {
 
     fn complete(&mut self, input: Input, attempt: &mut Attempt, cx: &mut Context) -> Progress {
         if self.call.local.silence.is_some_and(|it| it.is_waiting) {
-            self.end_machine_canary(Some(&input), cx);
-            return Ok(self.find_owner(attempt, cx));
+            return Ok(self.resume_machine_canary(&input, cx).or_else(|| self.find_owner(attempt, cx)));
         }
         let had_timed_out = attempt.has_timed_out;
-        self.call.completion.may_resume = self.call.first.as_ref().is_some_and(|it| it.is_get());
         let progress = self.at_host(cx, |_, completion, permit, cx| completion.advance(input, attempt, permit, cx));
         if attempt.has_timed_out && !had_timed_out {
             self.call.circumstances.expired = Some(expired_option(&cx.operation.policy, attempt.ends_budget, true));
+            self.call.circumstances.was_too_slow =
+                self.call.completion.reading.as_ref().is_some_and(|it| it.was_too_slow);
         }
         self.call.timeline.note(&attempt.assessment);
         self.count_body(attempt);
@@ -297,7 +273,23 @@ impl Route for ClientRoute<'_, '_> {
         Ok(step.or_else(|| self.find_owner(attempt, cx)))
     }
 
+    fn read_failure(&mut self, input: Option<Input>, attempt: &mut Attempt, cx: &mut Context) -> Option<Step> {
+        let reading = self.call.completion.reading.as_mut()?;
+        match input {
+            None => reading.begin_failure(attempt, cx),
+            Some(input) => reading.advance(input, self.call.completion.asked, attempt, cx),
+        }
+    }
+
     fn appeal(&mut self, attempt: &Attempt, may_retry: bool, cx: &mut Context) -> Result<bool, Stop> {
+        if self.call.completion.reading.as_mut().is_some_and(|it| std::mem::take(&mut it.asks_again)) {
+            self.leave_scope(cx);
+            self.call.timeline.end_attempt(cx);
+            cx.operation.uncount_attempt();
+            cx.events.push(Event::AskAgain);
+            self.call.start_over(self.client);
+            return Ok(true);
+        }
         if !self.may_appeal(attempt, cx) {
             return Ok(false);
         }
@@ -312,7 +304,7 @@ impl Route for ClientRoute<'_, '_> {
     }
 
     fn back_off(&mut self, attempt: &Attempt, cx: &mut Context) {
-        if !std::mem::take(&mut self.call.local.is_uncounted) {
+        if !std::mem::take(&mut self.call.local.is_uncounted) && attempt.assessment.category.is_some() {
             let is_refusal = is_refusal(&attempt.assessment);
             self.call.setback = Some(Setback { at: cx.now, is_refusal, held_since: None, forbidden_by: None });
         }
@@ -371,7 +363,7 @@ impl Route for ClientRoute<'_, '_> {
         self.call.admission.wait_outside(false, false, cx);
         self.leave_scope(cx);
         self.at_host(cx, |admission, completion, permit, cx| {
-            completion.abandon(cx);
+            completion.reading.iter_mut().for_each(|it| it.abandon(cx));
             admission.stop_waiting(permit, cx);
             permit.release(cx);
         });

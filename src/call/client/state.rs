@@ -1,13 +1,16 @@
 //! What a client's call keeps between steps, and what its driver tells it and asks of it.
 
-use super::completion::{Completion, Reading};
+use super::completion::Completion;
 use super::explanation::Circumstances;
 use super::hosts::{Client, HostEntry, HostId};
 use super::machine::Sign;
-use super::redirects::{MOST_REDIRECTS, Target};
-use super::resumption::BodyFacts;
+use super::target::Target;
 use super::timeline::Timeline;
-use super::turn::Admission;
+use super::turn::{Admission, RequestHooks};
+use crate::call::body::{
+    Asked, BodyPlan, Progress, RecordReading, RecordRules, ResponseFacts, SpeedCheck, TransferLimits,
+};
+use crate::call::request::RedirectRules;
 use crate::headers::Announcement;
 use crate::host::{Cost, Demand, Ticket};
 
@@ -15,14 +18,17 @@ use crate::host::{Cost, Demand, Ticket};
 #[derive(Clone, Debug, Default)]
 pub struct Setup {
     pub has_before_attempt: bool,
+    pub has_before_send: bool,
     pub is_observed: bool,
     /// Whether its time passes evenly. A jump of the caller's own clock does not mean that the process stood still.
     pub has_real_clock: bool,
-    pub reading: Option<Reading>,
+    /// `None` if the caller wants the response itself.
+    pub record: Option<RecordRules>,
+    pub transfer: TransferLimits,
     pub cost: Cost,
     pub priority: f64,
-    /// `None` for as many as fetch follows.
-    pub most_redirects: Option<u32>,
+    pub redirects: RedirectRules,
+    pub is_item: bool,
     /// The client's own call for a robots.txt, which is no operation of the caller's.
     pub is_for_robots: bool,
 }
@@ -57,6 +63,8 @@ pub struct Local {
     pub silence: Option<Silence>,
     /// The host whose canary it has sent to ask after the machine, and its permit there.
     pub canary: Option<(usize, Ticket)>,
+    /// While `beforeSend` runs for that canary, the time that the canary will have.
+    pub canary_ms: Option<f64>,
     /// Whether its next request is the machine's probe, and whether it is among those to be woken after one.
     pub is_probe: bool,
     pub is_listed: bool,
@@ -94,7 +102,7 @@ pub struct ClientCall {
     pub(super) redirects: u32,
     /// How long the requests that led there took.
     pub(super) redirected_ms: f64,
-    pub(super) most_redirects: u32,
+    pub redirect_rules: RedirectRules,
     /// Where the latest response leads, or where it came from if the runtime followed a redirect.
     pub(super) next: Option<Target>,
     pub(super) ticket: Option<Ticket>,
@@ -102,6 +110,11 @@ pub struct ClientCall {
     pub(super) sent_at: f64,
     /// Whether that request is given up early if it seems to hang.
     pub(super) is_shortened: bool,
+    pub(super) transfer: TransferLimits,
+    /// Of that request, if the least speed holds for it.
+    pub(super) upload: Option<(SpeedCheck, Progress)>,
+    /// Whether the transport has refused its address, so that nothing was sent.
+    pub(super) is_address_refused: bool,
     /// The quotas of the latest response.
     pub(super) announced: Vec<Announcement>,
     pub(super) admission: Admission,
@@ -119,6 +132,10 @@ pub struct ClientCall {
 impl ClientCall {
     /// `task` is what `Event::Wake` will call it.
     pub fn new(task: u32, now: f64, setup: Setup) -> Self {
+        let hooks = RequestHooks { before_attempt: setup.has_before_attempt, before_send: setup.has_before_send };
+        let mut completion = Completion::default();
+        completion.reading = setup.record.map(|rules| Box::new(RecordReading::new(rules, setup.transfer)));
+        completion.asked.is_item = setup.is_item;
         Self {
             task,
             is_for_robots: setup.is_for_robots,
@@ -127,18 +144,21 @@ impl ClientCall {
             hop: None,
             redirects: 0,
             redirected_ms: 0.0,
-            most_redirects: setup.most_redirects.unwrap_or(MOST_REDIRECTS),
+            redirect_rules: if setup.is_for_robots { RedirectRules::ROBOTS } else { setup.redirects },
             next: None,
             ticket: None,
             sent_at: now,
             is_shortened: false,
+            transfer: setup.transfer,
+            upload: None,
+            is_address_refused: false,
             announced: Vec::new(),
-            admission: Admission::new(task, now, setup.has_before_attempt),
+            admission: Admission::new(task, now, hooks),
             scope: None,
             round: None,
             setback: None,
             local: Local { stepped_at: now, has_real_clock: setup.has_real_clock, ..Local::default() },
-            completion: Completion::new(setup.reading),
+            completion,
             timeline: Timeline::new(setup.is_observed),
             circumstances: Circumstances::default(),
         }
@@ -149,6 +169,7 @@ impl ClientCall {
         if !self.is_for_robots {
             client.count(Some(&target.host), |counts| &mut counts.operations);
         }
+        self.completion.asked.is_get = target.is_get();
         self.first = Some(target);
     }
 
@@ -159,16 +180,55 @@ impl ClientCall {
 
     /// Takes a response with this status for a record too.
     pub fn accept(&mut self, status: u16) {
-        self.completion.reading.get_or_insert_default().accepted.push(status);
+        self.completion.reading.iter_mut().for_each(|it| it.rules.accepted.push(status));
     }
 
-    pub fn note_body(&mut self, facts: BodyFacts) {
-        self.completion.resumption.facts = facts;
+    /// Whether a 202 would not be the item's last word, if the request `is_get`.
+    pub fn polls(&self, is_get: bool) -> bool {
+        self.reading().is_some_and(|it| it.polls(Asked { is_get, ..self.completion.asked }))
+    }
+
+    /// Whether the record came with such a 202.
+    pub fn is_provisional(&self) -> bool {
+        self.reading().is_some_and(|it| it.is_provisional)
+    }
+
+    /// Whether `note_response` must come before each response.
+    pub fn wants_response(&self) -> bool {
+        self.reading().is_some_and(RecordReading::wants_response)
+    }
+
+    pub fn note_response(&mut self, response: ResponseFacts) {
+        if let Some(reading) = &mut self.completion.reading {
+            reading.latest = response;
+        }
+    }
+
+    /// Must come before a timer and a `Body`. `first` is of the response that the reading began with, if it may be cut.
+    pub fn note_body(&mut self, progress: Progress, first: ResponseFacts) {
+        if let Some(reading) = &mut self.completion.reading {
+            (reading.progress, reading.first) = (progress, first);
+        }
+    }
+
+    /// Must come before a timer. `progress` is asked only if the least speed holds for the request.
+    pub fn note_upload(&mut self, progress: impl FnOnce() -> Progress) {
+        if let Some((_, known)) = &mut self.upload {
+            *known = progress();
+        }
+    }
+
+    pub fn body_plan(&self) -> Option<&BodyPlan> {
+        self.reading().map(|it| &it.plan)
     }
 
     /// The offset and the validator that the next request must carry, to continue a body.
     pub fn range(&self) -> Option<(f64, &str)> {
-        self.completion.resumption.range()
+        self.reading()?.range()
+    }
+
+    fn reading(&self) -> Option<&RecordReading> {
+        self.completion.reading.as_deref()
     }
 
     pub fn is_redirected(&self) -> bool {

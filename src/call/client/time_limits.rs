@@ -10,9 +10,6 @@ const USUAL_ANSWERS: f64 = 3.0;
 const LONGEST_SILENCE_MS: f64 = 300_000.0;
 /// A pause of the event loop is no hang.
 const SHORTEST_HANG_MS: f64 = 1000.0;
-/// A body that grows by less in one `BODY_CHECK_MS` is a trickle: 256 bytes a second.
-const USEFUL_BYTES: f64 = 5120.0;
-const BODY_CHECK_MS: f64 = CLIENT_ATTEMPT_TIMEOUT_MS;
 
 /// A host is silent once a request has waited this many times as long as hosts usually take, and at least this long.
 const SILENT_ANSWERS: f64 = 4.0;
@@ -21,21 +18,6 @@ const SHORTEST_SILENCE_MS: f64 = 100.0;
 /// `usual_ms` is `None` until any host has answered.
 pub fn silent_after_ms(usual_ms: Option<f64>) -> f64 {
     usual_ms.map_or(SHORTEST_HANG_MS, |ms| SHORTEST_SILENCE_MS.max(SILENT_ANSWERS * ms))
-}
-
-/// When its time is up, a body gets `ms` more if it has grown by `bytes` since the last check.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct BodyCheck {
-    pub ms: f64,
-    pub bytes: f64,
-}
-
-impl BodyCheck {
-    /// `None` if the caller has set the body's limit.
-    pub fn of(policy: &Policy) -> Option<Self> {
-        let is_default = policy.body_timeout_ms.is_none() && policy.has_default_budget;
-        is_default.then_some(Self { ms: BODY_CHECK_MS, bytes: USEFUL_BYTES })
-    }
 }
 
 /// `timed_out_at` is when this call last timed out.
@@ -90,19 +72,4 @@ pub fn refit(attempt: &mut Attempt, cx: &Context) -> bool {
         (attempt.until, attempt.ends_budget) = (until, until < own_end);
     }
     is_extended
-}
-
-/// Gives a body that has grown by `bytes` more time, unless a limit of the caller's has run out.
-pub fn extend_body(attempt: &mut Attempt, bytes: f64, cx: &mut Context) -> bool {
-    let policy = &cx.operation.policy;
-    let is_default = if attempt.ends_budget { policy.has_default_budget } else { policy.has_default_timeout };
-    if !is_default || policy.body_timeout_ms.is_some() || bytes < USEFUL_BYTES {
-        return false;
-    }
-    let given_timeout_ms = policy.attempt_timeout_ms.filter(|_| !policy.has_default_timeout);
-    let own_end = given_timeout_ms.map_or(f64::INFINITY, |ms| attempt.began_at + ms).min(cx.now + BODY_CHECK_MS);
-    cx.operation.excuse(BODY_CHECK_MS);
-    attempt.until = own_end.min(cx.deadline());
-    attempt.ends_budget = attempt.until < own_end || (attempt.ends_budget && given_timeout_ms.is_none());
-    true
 }

@@ -44,6 +44,18 @@ impl Timeline {
         }
     }
 
+    pub fn start_redirect(&mut self, cx: &mut Context) {
+        let Some((since, met)) = self.attempt else { return };
+        let (status, elapsed_ms) = (met.and_then(|it| it.status), cx.now - since);
+        cx.events.push(Event::Observed(Observation::RedirectStart { status, elapsed_ms }));
+    }
+
+    pub fn end_redirect(&mut self, cx: &mut Context) {
+        let Some((since, met)) = &mut self.attempt else { return };
+        *met = None;
+        cx.events.push(Event::Observed(Observation::RedirectEnd { elapsed_ms: cx.now - *since }));
+    }
+
     pub fn end_attempt(&mut self, cx: &mut Context) {
         let Some((since, met)) = self.attempt.take() else { return };
         let (status, category) = met.map_or((None, None), |it| (it.status, it.category));

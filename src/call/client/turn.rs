@@ -15,12 +15,19 @@ const STALE_TURN_MS: f64 = 40.0;
 /// A call is sent while it has this share of its budget, even if the host usually needs more.
 const FRESH_BUDGET: f64 = 0.9;
 
+/// Which of the caller's functions run between a turn and its request.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RequestHooks {
+    pub before_attempt: bool,
+    pub before_send: bool,
+}
+
 #[derive(Debug)]
 pub struct Admission {
     task: u32,
     /// When the call began, which is its rank at the host.
     since: f64,
-    has_hook: bool,
+    pub hooks: RequestHooks,
     /// Set while it is in the queue.
     queued: Option<Queued>,
     turn_at: f64,
@@ -57,20 +64,23 @@ enum Stage {
         trip: RoundTrip,
         asked_at: f64,
     },
-    PreparingCanary,
+    BeforeAttempt {
+        is_canary: bool,
+    },
+    BeforeSend {
+        is_canary: bool,
+    },
     SendingCanary,
-    RunningHook,
     Spacing,
     Refreshing(RoundTrip),
 }
 
 impl Admission {
-    /// `has_hook` is whether there is a `beforeAttempt`.
-    pub fn new(task: u32, since: f64, has_hook: bool) -> Self {
+    pub fn new(task: u32, since: f64, hooks: RequestHooks) -> Self {
         Self {
             task,
             since,
-            has_hook,
+            hooks,
             queued: None,
             turn_at: since,
             timed_out_at: None,
@@ -88,7 +98,7 @@ impl Admission {
         Self {
             is_redirected: self.is_redirected,
             unseen_attempts,
-            ..Self::new(self.task, round.unwrap_or(self.since), false)
+            ..Self::new(self.task, round.unwrap_or(self.since), RequestHooks::default())
         }
     }
 
@@ -103,15 +113,18 @@ impl Admission {
                 }
                 self.poll(permit, cx)
             }
-            Stage::RunningHook | Stage::PreparingCanary if matches!(input, Input::Timer) => {
+            Stage::BeforeAttempt { .. } | Stage::BeforeSend { .. } if matches!(input, Input::Timer) => {
                 Err(Stop::for_now(Reason::BudgetExhausted, 0.0).into())
             }
-            Stage::PreparingCanary if permit.host.status().is_paused(cx.now) => {
+            Stage::BeforeAttempt { is_canary } if self.hooks.before_send => self.before_send(is_canary, cx),
+            Stage::BeforeAttempt { is_canary: false } | Stage::BeforeSend { is_canary: false } => {
+                self.space_out(permit, cx)
+            }
+            Stage::BeforeAttempt { .. } | Stage::BeforeSend { .. } if permit.host.status().is_paused(cx.now) => {
                 permit.release(cx);
                 self.poll(permit, cx)
             }
-            Stage::PreparingCanary => self.send_canary(cx),
-            Stage::RunningHook => self.space_out(permit, cx),
+            Stage::BeforeAttempt { .. } | Stage::BeforeSend { .. } => self.send_canary(cx),
             Stage::Spacing => self.refresh(permit, cx),
             Stage::Refreshing(trip) => {
                 trip.end(input, permit, cx);
@@ -202,12 +215,12 @@ impl Admission {
             ..Caller::new(self.task, wait_limit, self.since)
         };
         match permit.ask(caller, cx)? {
-            Turn::Go => self.run_hook(permit, cx),
-            Turn::Canary if self.has_hook && !self.is_redirected => {
-                self.stage = Stage::PreparingCanary;
-                Ok(Some(Action::BeforeCanary.until(cx.deadline())))
+            Turn::Go => {
+                self.stop_waiting(permit, cx);
+                self.turn_at = cx.now;
+                self.run_hooks(false, permit, cx)
             }
-            Turn::Canary => self.send_canary(cx),
+            Turn::Canary => self.run_hooks(true, permit, cx),
             Turn::TooLate { eligible_at } => Err(Stop::for_now(Reason::Deferred, eligible_at - cx.now).into()),
             Turn::TooCostly { unit, limit } => {
                 self.excess = Some((unit, limit));
@@ -230,16 +243,25 @@ impl Admission {
         Ok(Some(Action::SendCanary.until(cx.deadline().min(cx.now + timeout_ms))))
     }
 
-    fn run_hook(&mut self, permit: &mut Permit, cx: &mut Context) -> Progress {
-        self.stop_waiting(permit, cx);
-        self.turn_at = cx.now;
-        // The hook may add credentials, which are not for wherever a redirect leads.
-        if !self.has_hook || self.is_redirected {
-            return self.depart(permit, cx);
+    fn run_hooks(&mut self, is_canary: bool, permit: &mut Permit, cx: &mut Context) -> Progress {
+        // `beforeAttempt` may add credentials, which are not for wherever a redirect leads.
+        if self.hooks.before_attempt && !self.is_redirected {
+            self.stage = Stage::BeforeAttempt { is_canary };
+            let (attempt, last_status) = (cx.operation.attempts().saturating_add(1), cx.operation.last_status());
+            let action = if is_canary { Action::BeforeCanary } else { Action::BeforeAttempt { attempt, last_status } };
+            Ok(Some(action.until(cx.deadline())))
+        } else if self.hooks.before_send {
+            self.before_send(is_canary, cx)
+        } else if is_canary {
+            self.send_canary(cx)
+        } else {
+            self.depart(permit, cx)
         }
-        self.stage = Stage::RunningHook;
-        let (attempt, last_status) = (cx.operation.attempts().saturating_add(1), cx.operation.last_status());
-        Ok(Some(Action::BeforeAttempt { attempt, last_status }.until(cx.deadline())))
+    }
+
+    fn before_send(&mut self, is_canary: bool, cx: &Context) -> Progress {
+        self.stage = Stage::BeforeSend { is_canary };
+        Ok(Some(Action::BeforeSend { is_canary }.until(cx.deadline())))
     }
 
     /// Hooks that waited for the same thing end together, though their turns were apart.

@@ -9,9 +9,13 @@ use super::observation::Observer;
 use super::options::CallSettings;
 use super::outgoing::{Malformed, Outgoing};
 use super::results;
+use super::robots_request::RobotsErrand;
 use super::shared::Shared;
 use super::target::target_of;
-use crate::call::{ClientCall, Delivery, Ending, Input, KeySource, RequestFacts, Setup, explain};
+use crate::call::{
+    Audience, Chore, ClientCall, Delivery, Ending, HeaderScope, Input, KeySource, Preparation, RequestFacts, Setup,
+    explain,
+};
 use crate::js::clock::iso_time;
 use crate::js::driver::Driver;
 use crate::js::errors::chain_of;
@@ -21,11 +25,15 @@ use crate::js::records;
 use crate::js::task::Task;
 use crate::js::values::{JsResult, UNDEFINED, text};
 use crate::retry::{Defect, Outcome};
-use crate::robots::MAX_BYTES;
-use crate::run::{NOT_MODIFIED, Resume};
-use js_sys::Uint8Array;
+use crate::run::{Conclusion, NOT_MODIFIED, Resume};
 use std::rc::Rc;
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen(raw_module = "#platform/plain-fetch.ts")]
+extern "C" {
+    #[wasm_bindgen(js_name = takesPlainResponse)]
+    fn takes_plain_response(function: &JsValue) -> bool;
+}
 
 pub struct NewCall {
     pub client: Rc<Shared>,
@@ -34,17 +42,19 @@ pub struct NewCall {
     pub settings: CallSettings,
     pub item: Option<StartedItem>,
     /// Set for the client's own call for a robots.txt.
-    pub robots_key: Option<String>,
+    pub robots: Option<RobotsErrand>,
 }
 
 impl NewCall {
     pub fn spawn(self, task: JsTask) -> u32 {
-        let Self { client, options, outgoing, settings, item, robots_key } = self;
-        let CallSettings { mut retry, data, observe, before_attempt, reader } = settings;
+        let Self { client, options, outgoing, settings, item, robots } = self;
+        let CallSettings { mut retry, data, observe, before_attempt, before_send, reader } = settings;
         // The last response must be kept until its body has been read.
         retry.policy.return_last_response |= reader.as_ref().is_some_and(|it| it.error_body_bytes > 0.0);
         let Functions { should_retry, requests_per_attempt, .. } = &retry.functions;
-        let is_response_private = reader.is_some() && should_retry.is_none() && requests_per_attempt.is_none();
+        let is_response_private = reader.is_some()
+            && should_retry.as_ref().is_none_or(|it| takes_plain_response(it))
+            && requests_per_attempt.is_none();
         let mut signals = std::mem::take(&mut retry.signals);
         signals.extend(Some(outgoing.signal()).filter(JsValue::is_object));
         task.set_request(&outgoing.request());
@@ -52,13 +62,16 @@ impl NewCall {
             let driver = Driver::new(Task::new(id, js, client.clock.clone()), retry);
             let setup = Setup {
                 has_before_attempt: before_attempt.is_some(),
+                has_before_send: before_send.is_some(),
                 is_observed: observe.is_some(),
                 has_real_clock: driver.functions.now.is_none(),
-                reading: reader.as_ref().map(|reader| reader.reading.clone()),
+                record: reader.as_ref().map(|reader| reader.rules.clone()),
+                transfer: data.transfer,
                 cost: data.cost,
                 priority: data.priority,
-                most_redirects: outgoing.most_redirects().map(|most| most as u32),
-                is_for_robots: robots_key.is_some(),
+                redirects: data.redirects,
+                is_item: item.is_some(),
+                is_for_robots: robots.is_some(),
             };
             let state = ClientCall::new(id, client.clock.now(), setup);
             let observer = observe.map(|listener| Observer { listener, number: 0.0 });
@@ -70,7 +83,11 @@ impl NewCall {
                 outgoing,
                 hop,
                 state,
+                audience: Audience::default(),
                 before_attempt,
+                before_send,
+                headers_to_send: JsValue::UNDEFINED,
+                robots_refusal: None,
                 observer,
                 reader,
                 is_response_private,
@@ -78,7 +95,7 @@ impl NewCall {
                 store_cause,
                 set_aside: Default::default(),
             };
-            let mut call = RunningCall { driver, frontend, robots_key, is_identified: false };
+            let mut call = RunningCall { driver, frontend, robots, is_identified: false };
             async move {
                 let result = call.run(signals).await;
                 if let Some(StartedItem { item, scheduler, .. }) = call.frontend.item.take() {
@@ -108,7 +125,7 @@ impl From<Input> for Unsent {
 struct RunningCall {
     driver: Driver,
     frontend: ClientFrontend,
-    robots_key: Option<String>,
+    robots: Option<RobotsErrand>,
     is_identified: bool,
 }
 
@@ -126,37 +143,29 @@ impl RunningCall {
             }
             Err(Unsent::Resumed(_)) => {
                 self.frontend.client.core.borrow_mut().skipped += 1.0;
-                return Ok(self.frontend.item.as_ref().map(StartedItem::skip).unwrap_or_default());
+                let skip = |item: &StartedItem| item.end(Conclusion::SKIPPED, UNDEFINED, UNDEFINED, 0.0);
+                return self.frontend.item.as_ref().map_or(Ok(JsValue::UNDEFINED), skip);
             }
         };
         self.announce_start();
         let ending = self.driver.run(first, &mut self.frontend).await;
+        if let Some(error) = self.frontend.robots_refusal.take().and_then(|it| it.take()) {
+            self.driver.interruption = error;
+        }
         let wanted_bytes = self.frontend.reader.as_ref().map_or(0.0, |reader| reader.error_body_bytes);
         let error_body = match self.driver.attempt.response.take_if(|_| wanted_bytes > 0.0) {
             Some(response) => Box::pin(read_error_body(response, wanted_bytes, &mut self.driver)).await,
             None => None,
         };
         self.driver.release_response(&ending, &self.frontend);
-        if let Some(key) = &self.robots_key {
-            let body = self
-                .driver
-                .attempt
-                .record
-                .dyn_ref::<Uint8Array>()
-                .map(|it| it.subarray(0, MAX_BYTES as u32 + 1).to_vec());
-            let client = &self.frontend.client;
-            let woken = client.core.borrow_mut().robots.settle(
-                key,
-                &ending.outcome,
-                &body.unwrap_or_default(),
-                self.driver.now,
-            );
-            woken.into_iter().for_each(executor::wake);
+        if let Some(errand) = &self.robots {
+            let (result, _) = self.driver.conclude(&ending, &self.explain(&ending.outcome), false);
+            errand.settle(&self.frontend.client, &ending, result, self.driver.now);
             return Ok(JsValue::UNDEFINED);
         }
         if self.shows_outcome() || ending.delivery.is_retry_error() {
             // Without an id the outcome is still worth having.
-            Box::pin(self.identify()).await.ok();
+            Box::pin(self.identify(self.driver.call.operation.deadline(self.driver.now))).await.ok();
         }
         self.result(&ending, error_body.as_ref())
     }
@@ -185,23 +194,46 @@ impl RunningCall {
             driver.attempt.error = records::cause("TypeError", Some(describe(part).0));
             return Err(Input::Malformed.into());
         }
-        if frontend.outgoing.may_have_body() {
-            let (outgoing, method) = (&frontend.outgoing, text(&frontend.outgoing.method()));
-            let most_bytes = frontend.data.repeat.most_held_bytes(facts_of(outgoing, &method), frontend.item.is_some());
-            driver.settle(outgoing.freeze_body(most_bytes), driver.call.operation.deadline(driver.now)).await?;
+        let user_agent = frontend.options().user_agent();
+        user_agent.and_then(|it| frontend.outgoing.offer_user_agent(&it.value)).map_err(|error| driver.fail(error))?;
+        let preparation = Preparation {
+            repeat: self.frontend.data.repeat,
+            may_have_body: self.frontend.outgoing.may_have_body(),
+            shows_outcome: self.shows_outcome(),
+            is_item: self.frontend.item.is_some(),
+            has_journal: self.frontend.item.as_ref().is_some_and(|item| item.journal.is_some()),
+        };
+        let method = text(&self.frontend.outgoing.method());
+        let mut request = facts_of(&self.frontend.outgoing, &method);
+        for stage in Preparation::STAGES {
+            match preparation.chore(stage, request, &mut self.driver.call.operation, self.driver.now) {
+                Some((Chore::HoldBody { most_bytes }, until)) => {
+                    self.driver.settle(self.frontend.outgoing.freeze_body(most_bytes), until).await?;
+                    request = facts_of(&self.frontend.outgoing, &method);
+                }
+                Some((Chore::Identify, until)) => self.identify(until).await?,
+                Some((Chore::AddKey(source), until)) => self.add_key(source, until).await?,
+                Some((Chore::ConsultJournal, until)) => self.consult_journal(&method, until).await?,
+                None => {}
+            }
         }
-        // Hashing a large body takes time, so a plain fetch puts it off until there is an error to name.
-        if self.shows_outcome() {
-            self.identify().await?;
-        }
-        self.complete_headers().await?;
-        self.consult_journal().await?;
+        self.aim()
+    }
 
+    /// Tells the call where its request goes, and the request which of its headers may go there.
+    fn aim(&mut self) -> Result<(), Unsent> {
         let Self { driver, frontend, .. } = self;
+        if let Some(named) = frontend.data.send_headers_to.clone() {
+            let (origin, is_own) =
+                (frontend.outgoing.origin(), frontend.item.as_ref().is_none_or(|it| !it.is_unlisted));
+            frontend.audience = Audience { named: Some(named), own: is_own.then(|| origin.clone()) };
+            frontend.outgoing.set_withholds_headers(frontend.audience.scope(&origin, None) == HeaderScope::Nothing);
+        }
         let options = frontend.options();
         let key = HostKey::of(&frontend.outgoing, &options).map_err(|error| driver.fail(error))?;
         let (agent, transport) = (frontend.data.robots_agent.as_deref(), options.fetch().map_err(Unsent::Fatal)?.value);
-        let is_followed = frontend.outgoing.follow_redirects(&transport, agent.is_some());
+        let sees_hops = agent.is_some() || frontend.before_send.is_some();
+        let is_followed = frontend.outgoing.follow_redirects(&transport, sees_hops, frontend.audience.named.is_some());
         let target = target_of((&frontend.outgoing, &key), (&frontend.client, &options), agent, is_followed);
         frontend.state.set_target(target.map_err(Unsent::Fatal)?, &mut frontend.client.core.borrow_mut());
         Ok(())
@@ -211,58 +243,44 @@ impl RunningCall {
         self.frontend.reader.is_some() || self.driver.functions.on_event.is_some() || self.frontend.observer.is_some()
     }
 
-    /// An item's budget has yet to start.
-    fn hashing_deadline(&self) -> f64 {
-        if self.frontend.item.is_some() { f64::INFINITY } else { self.driver.call.operation.deadline(self.driver.now) }
-    }
-
-    async fn identify(&mut self) -> Result<(), Input> {
+    async fn identify(&mut self, until: f64) -> Result<(), Input> {
         if std::mem::replace(&mut self.is_identified, true) {
             return Ok(());
         }
-        let (deadline, outgoing) = (self.hashing_deadline(), &self.frontend.outgoing);
+        let outgoing = &self.frontend.outgoing;
         (self.driver.label.method, self.driver.label.url) = (outgoing.method(), outgoing.safe_url());
         if self.driver.label.id.is_null() {
-            self.driver.label.id = fingerprint(outgoing, &mut self.driver, deadline).await?.finish().into();
+            self.driver.label.id = fingerprint(outgoing, &mut self.driver, until).await?.finish().into();
         }
         Ok(())
     }
 
-    async fn complete_headers(&mut self) -> Result<(), Input> {
-        let deadline = self.hashing_deadline();
-        let Self { driver, frontend, .. } = self;
-        let outgoing = &frontend.outgoing;
-        let user_agent = frontend.options().user_agent();
-        user_agent.and_then(|field| outgoing.offer_user_agent(&field.value)).map_err(|error| driver.fail(error))?;
-        let method = text(&outgoing.method());
-        let request = facts_of(outgoing, &method);
-        let has_journal = frontend.item.as_ref().is_some_and(|item| item.journal.is_some());
-        let digits = match frontend.data.repeat.apply(request, has_journal, &mut driver.call.operation.policy) {
-            None => return Ok(()),
-            Some(KeySource::Random) => None,
-            Some(KeySource::Hash) => {
-                let mut hash = fingerprint(outgoing, driver, deadline).await?;
-                hash.update(text(&driver.label.id).as_bytes());
-                Some(hash.finish())
-            }
-        };
+    async fn add_key(&mut self, source: KeySource, until: f64) -> Result<(), Input> {
+        let (driver, outgoing, mut digits) = (&mut self.driver, &self.frontend.outgoing, None);
+        if source == KeySource::Hash {
+            let mut hash = fingerprint(outgoing, driver, until).await?;
+            hash.update(text(&driver.label.id).as_bytes());
+            digits = Some(hash.finish());
+        }
         outgoing.set_idempotency_key(digits.as_deref()).map_err(|error| driver.fail(error))
     }
 
-    async fn consult_journal(&mut self) -> Result<(), Unsent> {
+    async fn consult_journal(&mut self, method: &str, until: f64) -> Result<(), Unsent> {
         let (driver, Some(started)) = (&mut self.driver, &mut self.frontend.item) else { return Ok(()) };
         let mut record = JsValue::UNDEFINED;
         if let Some(journal) = &started.journal {
-            record =
-                driver.settle(journal.get(&driver.label.id), f64::INFINITY).await.map_err(|input| match input {
-                    Input::HookFailed => Unsent::Fatal(driver.interruption.clone()),
-                    input => input.into(),
-                })?;
+            record = driver.settle(journal.get(&driver.label.id), until).await.map_err(|input| match input {
+                Input::HookFailed => Unsent::Fatal(driver.interruption.clone()),
+                input => input.into(),
+            })?;
         }
         driver.call.operation.restart_budget(driver.now);
-        let repeat = driver.call.operation.policy.repeat;
-        match started.resume(&record, &self.frontend.outgoing, repeat, driver.wall_now()) {
-            Resume::Send if started.is_conditional => {
+        let rules = (driver.call.operation.policy.repeat, self.frontend.state.polls(method == "GET"));
+        match started
+            .resume(&record, &self.frontend.outgoing, rules, driver.wall_now())
+            .map_err(|it| driver.fail(it))?
+        {
+            Resume::Send if started.consultation.is_conditional => {
                 self.frontend.state.accept(NOT_MODIFIED);
                 Ok(())
             }
@@ -304,10 +322,11 @@ impl RunningCall {
         };
         match &self.frontend.item {
             Some(started) => {
-                if started.is_unchanged(&ending.outcome) {
+                if started.consultation.is_unchanged(&ending.outcome) {
                     self.frontend.client.unchanged.update(|count| count + 1.0);
                 }
-                started.end(&record(), &ending.outcome, &outcome, bytes)
+                let conclusion = started.consultation.conclude(&ending.outcome, self.frontend.state.is_provisional());
+                started.end(conclusion, &record(), &outcome, bytes)
             }
             None if wants_record && (result.is_ok() || !self.driver.task.js.aborted()) => Ok(record()),
             None => result,

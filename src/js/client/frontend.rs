@@ -1,28 +1,32 @@
 //! The actions and events that only a client's call has.
 
 use super::guard::guard;
+use super::hooks::{before_attempt, show_request};
 use super::hosts::HostKey;
 use super::item::StartedItem;
 use super::observation::Observer;
 use super::options::{CallData, ClientOptions};
-use super::outgoing::{Outgoing, mark_redirected};
-use super::reading::Reader;
+use super::outgoing::Outgoing;
+use super::reading::{Reader, progress_of};
+use super::redirect::{mark_redirected, redirected};
+use super::robots_request::{RobotsErrand, RobotsRefusal, RobotsRequest};
 use super::shared::Shared;
 use super::store::{Store, fault_name, read_reply};
 use super::target::target_of;
-use crate::call::{Action, Body, Call, ClientCall, ClientRoute, Collection, Event, HostId, Input, Redirect, Step};
+use crate::call::{
+    Action, Audience, Body, Call, ClientCall, ClientRoute, Collection, Event, HostId, Input, Redirect, Step,
+};
 use crate::js::attempt::AttemptValues;
 use crate::js::driver::{Driver, Frontend, TIMED_OUT};
 use crate::js::errors::timeout_error;
 use crate::js::executor::JsTask;
 use crate::js::options::Group;
-use crate::js::records::{self, EventRecord, Raw, to_js};
+use crate::js::records::{self, EventRecord, Raw};
 use crate::js::response::range_facts;
-use crate::js::values::{JsResult, UNDEFINED, invoke};
+use crate::js::values::{JsResult, UNDEFINED};
 use crate::retry::{Operation, Peer, Policy};
 use crate::run::Membership;
-use js_sys::Function;
-use serde::Serialize;
+use js_sys::{Function, Reflect};
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 use web_sys::{AbortController, AbortSignal};
@@ -31,17 +35,6 @@ use web_sys::{AbortController, AbortSignal};
 extern "C" {
     #[wasm_bindgen(js_name = runDetached)]
     fn run_detached(job: RobotsRequest);
-}
-
-/// What it takes to fetch a robots.txt; `robots_fetch` starts it.
-#[wasm_bindgen]
-pub struct RobotsRequest {
-    pub(super) client: Rc<Shared>,
-    pub(super) options: JsValue,
-    pub(super) outgoing: Outgoing,
-    pub(super) key: String,
-    /// Those of the call that first needed the file. If that is aborted, the next takes over.
-    pub(super) signals: Vec<JsValue>,
 }
 
 pub struct ClientFrontend {
@@ -53,7 +46,12 @@ pub struct ClientFrontend {
     /// The request that this attempt has been redirected to.
     pub hop: Option<Outgoing>,
     pub state: ClientCall,
+    pub audience: Audience,
     pub before_attempt: Option<Function>,
+    pub before_send: Option<Function>,
+    /// The next request's headers as `beforeSend` has left them, or `undefined`.
+    pub headers_to_send: JsValue,
+    pub robots_refusal: Option<RobotsRefusal>,
     pub observer: Option<Observer>,
     pub reader: Option<Reader>,
     /// Whether only the reader sees a response, and no function of the caller's.
@@ -63,23 +61,6 @@ pub struct ClientFrontend {
     pub store_cause: Option<JsValue>,
     /// What the call's own attempt left, while a canary is out.
     pub set_aside: AttemptValues,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct NextAttempt<'a> {
-    url: Raw<'a>,
-    method: Raw<'a>,
-    headers: Raw<'a>,
-    body: Raw<'a>,
-    attempt: u32,
-    last_status: Option<u16>,
-}
-
-fn run_hook(hook: &Function, request: &Outgoing, attempt: u32, last_status: Option<u16>) -> JsResult {
-    let [url, method, headers, body] = &[request.url(), request.method(), request.headers(), request.held_body()];
-    let [url, method, headers, body] = [url, method, headers, body].map(Raw);
-    invoke(hook, &to_js(&NextAttempt { url, method, headers, body, attempt, last_status }))
 }
 
 impl ClientFrontend {
@@ -99,6 +80,14 @@ impl ClientFrontend {
         self.client.canaries.borrow().get(&self.state.canary_host()?).cloned()
     }
 
+    fn run_before_send(&mut self, is_canary: bool) -> JsResult {
+        let request = if is_canary { self.canary() } else { Some(self.current().clone()) };
+        let (Some(hook), Some(request)) = (&self.before_send, request) else { return Ok(JsValue::UNDEFINED) };
+        let (offset, validator) = self.state.range().filter(|_| !is_canary).unzip();
+        self.headers_to_send = request.headers_to_send(offset.unwrap_or_default(), validator)?;
+        show_request(hook, &request, &self.headers_to_send)
+    }
+
     /// Tells the call of the request that a response leads to, or came from.
     fn note_redirect(&mut self, next: &Outgoing, is_followed: bool) -> JsResult<()> {
         let (options, agent) = (self.options(), self.data.robots_agent.as_deref().filter(|_| is_followed));
@@ -111,7 +100,7 @@ impl ClientFrontend {
 
     fn follow(&mut self, redirect: Redirect, attempt: &mut AttemptValues) -> JsResult<Input> {
         let response = attempt.response.as_ref().unwrap_or(UNDEFINED);
-        match self.current().redirected(response, redirect == Redirect::AsGet, redirect == Redirect::TooMany) {
+        match redirected(self.current(), response, redirect, (&self.audience, self.state.redirect_rules.sets_referer)) {
             Ok(None) => Ok(Input::Choice(Some(false))),
             Ok(Some(next)) => {
                 self.note_redirect(&next, true)?;
@@ -125,18 +114,31 @@ impl ClientFrontend {
         }
     }
 
-    fn fetch_robots(&self, driver: &Driver) -> Option<()> {
+    fn fetch_robots(&mut self, driver: &Driver) -> Option<()> {
         let (key, outgoing) = (self.state.target()?.robots.as_ref()?.key.clone(), self.current().for_robots().ok()?);
         let (client, options, signals) = (self.client.clone(), self.options.clone(), driver.task.js.signals().to_vec());
-        run_detached(RobotsRequest { client, options, outgoing, key, signals });
+        let errand = RobotsErrand { key, refusal: self.robots_refusal.insert(Rc::default()).clone() };
+        run_detached(RobotsRequest {
+            client,
+            options,
+            outgoing,
+            signals,
+            before_send: self.before_send.clone(),
+            errand,
+        });
         Some(())
     }
 }
 
 impl Frontend for ClientFrontend {
     fn step(&mut self, call: &mut Call, input: Input, now: f64) -> Step {
+        let is_refused = self.robots_refusal.as_ref().is_some_and(|it| it.borrow().is_some());
+        let input = if is_refused { Input::HookFailed } else { input };
         if let (Input::Timer | Input::Body(_), Some(reader)) = (&input, &self.reader) {
-            self.state.note_body(reader.facts(matches!(input, Input::Timer | Input::Body(Body::Interrupted(_)))));
+            let (progress, first) = reader.facts(matches!(input, Input::Timer | Input::Body(Body::Interrupted(_))));
+            self.state.note_body(progress, first);
+            let request = self.hop.as_ref().filter(|_| self.state.is_redirected()).unwrap_or(&self.outgoing);
+            self.state.note_upload(|| progress_of(&request.upload()));
         }
         let random = js_sys::Math::random();
         let mut item = self.item.as_mut().map(|it| (&mut it.item, it.scheduler.borrow_mut()));
@@ -155,22 +157,19 @@ impl Frontend for ClientFrontend {
     }
 
     fn send(&self, signal: &AbortSignal) -> JsResult {
-        let (offset, validator) = self.state.range().unzip();
-        self.current().send(
-            &self.options().fetch()?.value,
-            signal,
-            self.is_response_private,
-            offset.unwrap_or_default(),
-            validator,
-        )
+        let headers = match self.state.range().filter(|_| self.before_send.is_none()) {
+            Some((offset, validator)) => &self.current().headers_to_send(offset, Some(validator))?,
+            None => &self.headers_to_send,
+        };
+        self.current().send(&self.options().fetch()?.value, signal, self.is_response_private, headers)
     }
 
     fn receive(&mut self, response: &JsValue) -> JsResult<()> {
         if self.state.is_redirected() {
             mark_redirected(response, &self.current().url())?;
         }
-        if self.state.range().is_some() {
-            self.state.note_body(range_facts(response));
+        if self.state.wants_response() {
+            self.state.note_response(range_facts(response));
         }
         self.current().answered(response)?.map_or(Ok(()), |last| self.note_redirect(&last, false))
     }
@@ -182,19 +181,28 @@ impl Frontend for ClientFrontend {
     fn begin(&mut self, action: &Action, attempt: &mut AttemptValues) -> JsResult {
         match (action, &self.before_attempt, &mut self.reader) {
             (&Action::BeforeAttempt { attempt, last_status }, Some(hook), _) => {
-                run_hook(hook, &self.outgoing, attempt, last_status)
+                before_attempt(hook, &self.outgoing, attempt, last_status)
             }
             (Action::BeforeCanary, Some(hook), _) => {
                 let hook = hook.clone();
-                self.canary().map_or(Ok(JsValue::UNDEFINED), |canary| run_hook(&hook, &canary, 1, None))
+                self.canary().map_or(Ok(JsValue::UNDEFINED), |canary| before_attempt(&hook, &canary, 1, None))
             }
-            (Action::Read, _, Some(reader)) => Ok(reader.begin(attempt, &self.outgoing, self.item.as_mut())),
+            (&Action::BeforeSend { is_canary }, ..) => self.run_before_send(is_canary),
+            (Action::Read, _, Some(reader)) => {
+                let plan = self.state.body_plan().ok_or(JsValue::UNDEFINED)?;
+                Ok(reader.begin(plan, attempt, &self.outgoing, self.item.as_mut()))
+            }
             (&Action::ReadRest { size }, _, Some(reader)) => Ok(reader.read_rest(attempt, size)),
             (Action::EndRead, _, Some(reader)) => Ok(reader.abandon()),
             (Action::SendCanary, ..) => {
                 self.set_aside = std::mem::take(attempt);
                 let signal = attempt.controller.insert(AbortController::new()?).signal();
-                self.canary().ok_or(JsValue::UNDEFINED)?.send(&self.options().fetch()?.value, &signal, true, 0.0, None)
+                self.canary().ok_or(JsValue::UNDEFINED)?.send(
+                    &self.options().fetch()?.value,
+                    &signal,
+                    true,
+                    &self.headers_to_send,
+                )
             }
             (Action::Exchange(write), ..) => {
                 self.store_cause = None;
@@ -227,10 +235,11 @@ impl Frontend for ClientFrontend {
         match event {
             Event::Room => self.item.iter().for_each(StartedItem::announce_room),
             Event::FetchRobots => _ = self.fetch_robots(driver),
+            Event::AskAgain => driver.attempt = AttemptValues::default(),
             Event::AbandonRead => _ = self.reader.as_ref().map(Reader::abandon),
             Event::Observed(observation) => {
                 let tell = |it: &Observer| {
-                    it.tell(observation, self.public_key().as_deref(), &driver.label, driver.wall_now())
+                    it.tell(observation, self.public_key().as_deref(), &driver.label, self.current(), driver.wall_now())
                 };
                 self.observer.iter().for_each(tell);
             }
@@ -254,6 +263,11 @@ impl Frontend for ClientFrontend {
     }
 
     fn timeout_error(&self) -> JsValue {
+        if self.state.circumstances.was_too_slow {
+            let error = js_sys::Error::new("The transfer was too slow");
+            Reflect::set(&error, &"code".into(), &"ERR_TOO_SLOW".into()).ok();
+            return error.into();
+        }
         let option = self.state.circumstances.expired.unwrap_or("budgetMs");
         timeout_error(&format!("{TIMED_OUT}: raise {option} to allow it longer"))
     }

@@ -1,6 +1,6 @@
 //! The time limit on a body that `fetch` returns, through pkg-template/platform/metering.ts.
 
-use crate::call::BodyCheck;
+use crate::call::LeastSpeed;
 use crate::js::executor::JsTask;
 use crate::retry::Operation;
 use wasm_bindgen::prelude::*;
@@ -23,7 +23,7 @@ extern "C" {
 
 pub fn guard(task: &JsTask, response: &JsValue, controller: &AbortController, operation: &Operation, now: f64) {
     let (ms, policy) = (operation.body_time_ms(now), &operation.policy);
-    match BodyCheck::of(policy) {
+    match LeastSpeed::of_returned_body(policy) {
         Some(check) => guard_metered(task, response, controller, ms.max(check.ms), check.ms, check.bytes),
         None => guard_limited(task, response, controller, ms, policy.body_timeout_ms.is_some()),
     }

@@ -1,5 +1,6 @@
 //! Asking `hostKey` and `perHost` about a host.
 
+use super::hooks::show_request;
 use super::limit_options::read_host_settings;
 use super::options::ClientOptions;
 use super::outgoing::Outgoing;
@@ -7,10 +8,8 @@ use super::shared::Shared;
 use crate::call::{HostId, HostSettings};
 use crate::js::errors::type_error;
 use crate::js::executor;
-use crate::js::records::{Raw, to_js};
 use crate::js::values::{JsResult, invoke, spread};
 use js_sys::Function;
-use serde::Serialize;
 use wasm_bindgen::{JsCast, JsValue};
 
 /// What a request's limits are shared under.
@@ -25,18 +24,10 @@ impl HostKey {
     }
 
     pub fn of(outgoing: &Outgoing, options: &ClientOptions) -> JsResult<Self> {
-        #[derive(Serialize)]
-        struct Request<'a> {
-            url: Raw<'a>,
-            method: Raw<'a>,
-            headers: Raw<'a>,
-        }
         let Some(choose) = options.host_key()?.function()? else {
             return Ok(Self::of_origin(outgoing));
         };
-        let request =
-            Request { url: Raw(&outgoing.url()), method: Raw(&outgoing.method()), headers: Raw(&outgoing.headers()) };
-        let text = invoke(&choose, &to_js(&request))?.as_string();
+        let text = show_request(&choose, outgoing, &outgoing.headers())?.as_string();
         Ok(Self { text: text.ok_or_else(|| type_error("hostKey must return a string"))?, is_custom: true })
     }
 }

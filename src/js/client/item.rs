@@ -6,9 +6,9 @@ use super::results;
 use crate::js::driver::notify;
 use crate::js::response::Response;
 use crate::js::values::{JsResult, UNDEFINED, text};
-use crate::retry::{Outcome, Reason, Repeat};
+use crate::retry::Repeat;
 use crate::run::{
-    Item, NOT_MODIFIED, Resume, Scheduler, VALIDATOR_KINDS, Validator, can_be_refreshed, keeps_last_version,
+    Conclusion, Consultation, Item, Kept, Question, Resume, Scheduler, VALIDATOR_KINDS, Validator, can_be_refreshed,
 };
 use js_sys::Function;
 use std::cell::RefCell;
@@ -25,8 +25,6 @@ extern "C" {
     type Headers;
     #[wasm_bindgen(method, catch, js_name = get)]
     fn value_of(this: &Headers, name: &str) -> JsResult<JsValue>;
-    #[wasm_bindgen(method, catch)]
-    fn set(this: &Headers, name: &str, value: &str) -> JsResult<()>;
 }
 
 fn header(headers: &JsValue, name: &str) -> String {
@@ -44,14 +42,13 @@ pub struct StartedItem {
     pub on_room: Function,
     /// The item's own bad option, which fails that item alone.
     pub bad_option: Option<JsValue>,
-    /// Whether the journal has the item as ok.
-    pub was_ok: bool,
+    /// Whether it was added, and the list has not named its origin.
+    pub is_unlisted: bool,
+    pub consultation: Consultation,
     /// Of the last good version, from the journal.
     pub recorded: Findings,
     /// Of the latest response that was read.
     pub found: Findings,
-    /// Whether the request carries the journal's validator, so that a 304 means that nothing has changed.
-    pub is_conditional: bool,
 }
 
 impl StartedItem {
@@ -60,20 +57,26 @@ impl StartedItem {
     }
 
     /// Takes in what the journal holds for the item, and says what to do with it. `now` is epoch milliseconds.
-    pub fn resume(&mut self, record: &JsValue, outgoing: &Outgoing, repeat: Repeat, now: f64) -> Resume {
+    pub fn resume(
+        &mut self,
+        record: &JsValue,
+        outgoing: &Outgoing,
+        (repeat, polls): (Repeat, bool),
+        now: f64,
+    ) -> JsResult<Resume> {
         let (outcome, findings) = read_record(record, now).unzip();
-        self.was_ok = outcome.is_some_and(|outcome| outcome.reason == Reason::Ok);
         self.recorded = findings.unwrap_or_default();
-        let is_refreshed = self.refresh && can_be_refreshed(&text(&outgoing.method()));
-        self.is_conditional = is_refreshed && self.set_condition(&outgoing.headers());
-        self.item.resume(outcome.as_ref().filter(|_| !(is_refreshed && self.was_ok)), repeat)
-    }
-
-    /// A condition of the caller's own is left alone, and so is the answer to it.
-    fn set_condition(&self, headers: &JsValue) -> bool {
-        let Some(Validator { kind, value }) = &self.recorded.validator else { return false };
-        VALIDATOR_KINDS.iter().all(|kind| header(headers, kind.condition).is_empty())
-            && headers.unchecked_ref::<Headers>().set(kind.condition, value).is_ok()
+        let has_no_condition =
+            || VALIDATOR_KINDS.iter().all(|kind| header(&outgoing.headers(), kind.condition).is_empty());
+        let validator = self.recorded.validator.as_ref().filter(|_| self.refresh && has_no_condition());
+        let (method, refresh) = (&text(&outgoing.method()), self.refresh);
+        let question = Question { method, repeat, refresh, can_be_conditional: validator.is_some(), polls };
+        let action;
+        (self.consultation, action) = Consultation::begin(outcome.as_ref(), question);
+        if let Some(Validator { kind, value }) = validator.filter(|_| self.consultation.is_conditional) {
+            outgoing.add_header(kind.condition, value)?;
+        }
+        Ok(action)
     }
 
     /// Keeps the validator of a response that is about to be read.
@@ -83,26 +86,15 @@ impl StartedItem {
         self.found.validator = is_wanted.then(best).flatten();
     }
 
-    /// The end of an item that the journal has as done. It yields nothing, and leads to what it added before.
-    pub fn skip(&self) -> JsValue {
-        results::finished(UNDEFINED, UNDEFINED, &self.recorded.added, 0.0)
-    }
-
-    pub fn is_unchanged(&self, outcome: &Outcome) -> bool {
-        self.is_conditional && outcome.reason == Reason::Ok && outcome.status == Some(NOT_MODIFIED)
-    }
-
-    /// `public_outcome` is `outcome` as it stands in `result`, whose value was read from `bytes` of body.
-    pub fn end(&self, result: &JsValue, outcome: &Outcome, public_outcome: &JsValue, bytes: f64) -> JsResult {
-        let (result, findings) = match outcome.reason {
-            _ if self.is_unchanged(outcome) && self.was_ok => return Ok(self.skip()),
-            _ if self.is_unchanged(outcome) => (UNDEFINED, &self.recorded),
-            Reason::Ok => (result, &self.found),
-            _ if keeps_last_version(outcome) => (result, &self.recorded),
-            _ => (result, &Findings::default()),
+    /// `outcome` is as it stands in `result`, whose value was read from `bytes` of body.
+    pub fn end(&self, conclusion: Conclusion, result: &JsValue, outcome: &JsValue, bytes: f64) -> JsResult {
+        let findings = match conclusion.kept {
+            Kept::Recorded => &self.recorded,
+            Kept::Found => &self.found,
+            Kept::Nothing => &Findings::default(),
         };
-        let is_recorded = self.item.is_to_be_recorded() && self.journal.is_some();
-        let record = if is_recorded { write_record(public_outcome, findings)? } else { JsValue::UNDEFINED };
-        Ok(results::finished(result, &record, &findings.added, bytes))
+        let is_recorded = conclusion.is_recorded && self.journal.is_some();
+        let record = if is_recorded { write_record(outcome, findings)? } else { JsValue::UNDEFINED };
+        Ok(results::finished(if conclusion.is_yielded { result } else { UNDEFINED }, &record, &findings.added, bytes))
     }
 }

@@ -11,7 +11,7 @@ use wasm_bindgen::prelude::*;
 #[wasm_bindgen]
 extern "C" {
     #[wasm_bindgen(catch, js_namespace = console)]
-    fn warn(message: &str) -> JsResult<()>;
+    pub fn warn(message: &str) -> JsResult<()>;
 }
 
 /// Whose options an object holds.

@@ -2,11 +2,13 @@
 
 mod call;
 mod command;
+mod command_options;
 mod configure;
 mod error_body;
 mod exports;
 mod frontend;
 mod guard;
+mod hooks;
 mod hosts;
 mod identity;
 mod item;
@@ -19,9 +21,11 @@ mod outgoing;
 mod rate_limit;
 mod reading;
 mod record;
+mod redirect;
 mod results;
 mod robots;
 mod robots_fetch;
+mod robots_request;
 mod run;
 mod shared;
 mod stats;

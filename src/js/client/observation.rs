@@ -1,5 +1,6 @@
 //! The events of `observe`.
 
+use super::outgoing::Outgoing;
 use crate::call::{HostChange, Observation};
 use crate::js::driver::notify;
 use crate::js::records::{Label, Raw, to_js};
@@ -25,6 +26,10 @@ struct Record<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     duration_ms: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    elapsed_ms: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    to: Option<Hop<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     cause: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     ms: Option<f64>,
@@ -43,6 +48,12 @@ struct Record<'a> {
     url: Option<Raw<'a>>,
 }
 
+#[derive(Serialize)]
+struct Hop<'a> {
+    method: Raw<'a>,
+    url: Raw<'a>,
+}
+
 /// One call's listener.
 pub struct Observer {
     pub listener: Function,
@@ -57,8 +68,9 @@ impl Observer {
         self.send(Record { r#type: "call", phase, outcome: outcome.map(Raw), host, ..Record::default() }, label);
     }
 
-    /// `wall_now` is epoch milliseconds.
-    pub fn tell(&self, observation: Observation, host: Option<&str>, label: &Label, wall_now: f64) {
+    /// `request` is the call's present one, and `wall_now` is epoch milliseconds.
+    pub fn tell(&self, observation: Observation, host: Option<&str>, label: &Label, request: &Outgoing, wall_now: f64) {
+        let hop;
         let (of_host, mut value) = (Record { host, ..Record::default() }, UNDEFINED.clone());
         let record = match observation {
             Observation::AttemptStart { attempt } => {
@@ -73,6 +85,18 @@ impl Observer {
                 duration_ms: Some(ms),
                 ..of_host
             },
+            Observation::RedirectStart { status, elapsed_ms } => Record {
+                r#type: "redirect",
+                phase: Some("start"),
+                status: Some(status),
+                elapsed_ms: Some(elapsed_ms),
+                ..of_host
+            },
+            Observation::RedirectEnd { elapsed_ms } => {
+                hop = (request.method(), request.safe_url());
+                let to = Some(Hop { method: Raw(&hop.0), url: Raw(&hop.1) });
+                Record { r#type: "redirect", phase: Some("end"), to, elapsed_ms: Some(elapsed_ms), ..of_host }
+            }
             Observation::Wait { cause, ms } => {
                 Record { r#type: "wait", cause: Some(cause.name()), ms: Some(ms), ..of_host }
             }

@@ -1,8 +1,10 @@
 //! The options that only a client has.
 
+use super::command_options::{read_call_options, read_client_options};
 use super::limit_options::{read_cost, read_host_settings};
+use super::outgoing::origins_of;
 use super::reading::Reader;
-use crate::call::RepeatSettings;
+use crate::call::{RedirectRules, RepeatSettings, TransferLimits};
 use crate::host::Cost;
 use crate::js::errors::type_error;
 use crate::js::options::{Group, IdOption, Range, RetryOptions, Settings, options};
@@ -10,12 +12,15 @@ use crate::js::values::{JsResult, UNDEFINED, duck_type, text};
 use crate::retry::Policy;
 use crate::robots::product_token;
 use js_sys::Function;
+use std::rc::Rc;
 use wasm_bindgen::JsValue;
 
 options!(
     /// Of a client, and of one call through `init.retry`.
     CallOptions {
         before_attempt = beforeAttempt,
+        before_send = beforeSend,
+        send_headers_to = sendHeadersTo,
         idempotency_key = idempotencyKey,
         repeatable = repeatable,
         cost = cost,
@@ -68,6 +73,9 @@ pub struct CallData {
     pub priority: f64,
     /// The product token under which robots.txt is obeyed, if it is.
     pub robots_agent: Option<String>,
+    pub send_headers_to: Option<Rc<[String]>>,
+    pub redirects: RedirectRules,
+    pub transfer: TransferLimits,
 }
 
 impl Defaults {
@@ -78,6 +86,7 @@ impl Defaults {
         let mut settings = CallSettings::new(Self { policy: Policy::for_client(), ..Self::default() });
         settings.read_data(options.0)?;
         settings.read_functions(options.0)?;
+        (settings.data.redirects, settings.data.transfer) = read_client_options(object).unwrap_or_default();
         options.fetch()?.function()?;
         options.host_key()?.function()?;
         let is_header_value = |value: &JsValue| {
@@ -98,12 +107,14 @@ impl Defaults {
         }
         let has_functions = options.observe()?.function()?.is_some()
             || settings.before_attempt.is_some()
+            || settings.before_send.is_some()
             || settings.retry.has_functions();
         Ok(Self { policy: settings.retry.policy, data: settings.data, has_functions })
     }
 
-    pub fn obeys_robots(&self) -> bool {
-        self.data.robots_agent.is_some()
+    /// The product token under which robots.txt is obeyed, if it is.
+    pub fn robots_agent(&self) -> Option<&str> {
+        self.data.robots_agent.as_deref()
     }
 }
 
@@ -112,6 +123,7 @@ pub struct CallSettings {
     pub data: CallData,
     pub observe: Option<Function>,
     pub before_attempt: Option<Function>,
+    pub before_send: Option<Function>,
     /// For `request` and `collect`.
     pub reader: Option<Reader>,
 }
@@ -123,6 +135,7 @@ impl CallSettings {
             data,
             observe: None,
             before_attempt: None,
+            before_send: None,
             reader: None,
         }
     }
@@ -144,6 +157,7 @@ impl CallSettings {
         // fetch takes null for no init.
         for init in inits.iter().filter(|init| !init.is_null_or_undefined()) {
             settings.read_init(&FetchInit::of(init, "options")?)?;
+            settings.reader.iter_mut().for_each(|reader| read_call_options(init, &mut reader.rules));
         }
         Ok(settings)
     }
@@ -170,11 +184,17 @@ impl CallSettings {
         *priority = options.priority()?.number(Range::Finite)?.unwrap_or(*priority);
         repeat.idempotency_key = options.idempotency_key()?.boolean()?.unwrap_or(repeat.idempotency_key);
         repeat.repeatable = options.repeatable()?.boolean()?.or(repeat.repeatable);
+        let origins = options.send_headers_to()?;
+        if !origins.value.is_undefined() {
+            let invalid = || origins.invalid("an array of origins, such as https://api.example.com", false);
+            self.data.send_headers_to = Some(origins_of(&origins.value)?.ok_or_else(invalid)?.into());
+        }
         Ok(())
     }
 
     fn read_functions(&mut self, options: Group) -> JsResult<()> {
         self.before_attempt = CallOptions(options).before_attempt()?.function()?.or(self.before_attempt.take());
+        self.before_send = CallOptions(options).before_send()?.function()?.or(self.before_send.take());
         self.retry.read_functions(options)
     }
 }

@@ -43,6 +43,16 @@ extern "C" {
     #[wasm_bindgen(method, getter, js_name = hasIdempotencyKey)]
     pub fn has_idempotency_key(this: &Outgoing) -> bool;
 
+    #[wasm_bindgen(method, getter, js_name = headerNames)]
+    pub fn header_names(this: &Outgoing) -> Vec<String>;
+    /// Of its latest sending, as a `Progress`.
+    #[wasm_bindgen(method, getter)]
+    pub fn upload(this: &Outgoing) -> JsValue;
+    #[wasm_bindgen(method, setter, js_name = withholdsHeaders)]
+    pub fn set_withholds_headers(this: &Outgoing, withholds: bool);
+
+    #[wasm_bindgen(method, catch, js_name = addHeader)]
+    pub fn add_header(this: &Outgoing, name: &str, value: &str) -> JsResult<()>;
     #[wasm_bindgen(method, catch, js_name = offerUserAgent)]
     pub fn offer_user_agent(this: &Outgoing, user_agent: &JsValue) -> JsResult<()>;
     /// Random digits by default.
@@ -60,35 +70,29 @@ extern "C" {
         transport: &JsValue,
         signal: &AbortSignal,
         is_private: bool,
-        offset: f64,
-        validator: Option<&str>,
+        headers: &JsValue,
     ) -> JsResult<JsValue>;
+    #[wasm_bindgen(method, catch, js_name = headersToSend)]
+    pub fn headers_to_send(this: &Outgoing, offset: f64, validator: Option<&str>) -> JsResult<JsValue>;
     #[wasm_bindgen(method, js_name = followRedirects)]
-    pub fn follow_redirects(this: &Outgoing, transport: &JsValue, obeys_robots: bool) -> bool;
-    #[wasm_bindgen(method, getter, js_name = mostRedirects)]
-    pub fn most_redirects(this: &Outgoing) -> Option<f64>;
+    pub fn follow_redirects(this: &Outgoing, transport: &JsValue, sees_hops: bool, guards_headers: bool) -> bool;
     #[wasm_bindgen(method, catch)]
-    pub fn redirected(
-        this: &Outgoing,
-        response: &JsValue,
-        drops_body: bool,
-        is_too_many: bool,
-    ) -> JsResult<Option<Outgoing>>;
+    pub fn redirected(this: &Outgoing, response: &JsValue, location: &JsValue, changes: &JsValue)
+    -> JsResult<Outgoing>;
     #[wasm_bindgen(method, catch)]
     pub fn answered(this: &Outgoing, response: &JsValue) -> JsResult<Option<Outgoing>>;
     #[wasm_bindgen(method, catch, js_name = forRobots)]
     pub fn for_robots(this: &Outgoing) -> JsResult<Outgoing>;
+}
 
+#[wasm_bindgen(raw_module = "#platform/arguments.ts")]
+extern "C" {
+    #[wasm_bindgen(catch, js_name = originsOf)]
+    pub fn origins_of(value: &JsValue) -> JsResult<Option<Vec<String>>>;
     #[wasm_bindgen(catch, js_name = isRequest)]
     pub fn is_request(value: &JsValue) -> JsResult<bool>;
     #[wasm_bindgen(js_name = joinHeaders)]
     pub fn join_headers(below: &JsValue, above: &JsValue) -> JsValue;
-}
-
-#[wasm_bindgen(raw_module = "#platform/redirects.ts")]
-extern "C" {
-    #[wasm_bindgen(catch, js_name = markRedirected)]
-    pub fn mark_redirected(response: &JsValue, url: &JsValue) -> JsResult<()>;
 }
 
 /// The part of a request that could not be understood.

@@ -2,7 +2,7 @@
 
 use super::item::StartedItem;
 use super::outgoing::Outgoing;
-use crate::call::{Body, BodyFacts, Reading, Refusal};
+use crate::call::{Body, BodyPlan, Progress, RecordRules, Refusal, ResponseFacts};
 use crate::headers::MAX_PARSED_MS;
 use crate::js::attempt::AttemptValues;
 use crate::js::errors::chain_of;
@@ -15,30 +15,23 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use web_sys::AbortController;
 
-const DEFAULT_MAX_BODY_BYTES: f64 = 64.0 * 1024.0 * 1024.0;
-
 #[wasm_bindgen(raw_module = "#platform/reading.ts")]
 extern "C" {
-    type RecordReading;
+    type BodyReader;
     #[wasm_bindgen(constructor)]
-    fn new(response: &JsValue, attempt: Option<&AbortController>) -> RecordReading;
+    fn new(response: &JsValue, attempt: Option<&AbortController>, kept_bytes: f64, size: Option<f64>) -> BodyReader;
     #[wasm_bindgen(method)]
     fn begin(
-        this: &RecordReading,
+        this: &BodyReader,
         read: &JsValue,
         max_bytes: f64,
         facts: &JsValue,
-        former: Option<&RecordReading>,
+        former: Option<&BodyReader>,
     ) -> JsValue;
     #[wasm_bindgen(method, js_name = continueWith)]
-    fn continue_with(this: &RecordReading, response: &JsValue, attempt: Option<&AbortController>, size: f64)
-    -> JsValue;
+    fn continue_with(this: &BodyReader, response: &JsValue, attempt: Option<&AbortController>, size: f64) -> JsValue;
     #[wasm_bindgen(method)]
-    fn abandon(this: &RecordReading) -> JsValue;
-    #[wasm_bindgen(method, getter)]
-    fn bytes(this: &RecordReading) -> f64;
-    #[wasm_bindgen(method, getter, js_name = isStarved)]
-    fn is_starved(this: &RecordReading) -> bool;
+    fn abandon(this: &BodyReader) -> JsValue;
 
     type ReadResult;
     #[wasm_bindgen(method, getter)]
@@ -49,21 +42,12 @@ extern "C" {
     fn added(this: &ReadResult) -> JsValue;
 }
 
-#[wasm_bindgen(raw_module = "#errors")]
-extern "C" {
-    type ContentError;
-    #[wasm_bindgen(constructor)]
-    fn new(message: &str) -> ContentError;
-}
-
 #[wasm_bindgen]
 #[derive(PartialEq)]
 pub enum ReadKind {
     Value = "value",
     Broken = "broken",
     Interrupted = "interrupted",
-    TooLarge = "too-large",
-    NotJson = "not-json",
     Refused = "refused",
 }
 
@@ -81,43 +65,58 @@ duck_type!(Refused {
     wait_ms = waitMs,
 });
 
+duck_type!(Transfer {
+    bytes = bytes,
+    is_working = isWorking,
+    is_whole = isWhole,
+});
+
+/// Of a `BodyReader`, or of an upload.
+pub fn progress_of(transfer: &JsValue) -> Progress {
+    let Some(it) = Transfer::of(transfer) else { return Progress::default() };
+    Progress {
+        bytes: finite(&it.bytes()).unwrap_or_default(),
+        is_working: it.is_working() == true,
+        is_whole: it.is_whole() == true,
+    }
+}
+
+#[derive(Serialize)]
+struct StoredVersion<'a> {
+    validator: &'a str,
+    size: Option<f64>,
+    resource: &'a str,
+}
+
 /// What a `read` function's context is made of.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Facts<'a> {
     attempt: u32,
     /// `undefined` outside a collection.
     item: Raw<'a>,
     url: Raw<'a>,
+    kept_bytes: f64,
+    version: Option<StoredVersion<'a>>,
 }
 
+#[derive(Default)]
 pub struct Reader {
     read: JsValue,
-    max_bytes: f64,
-    pub reading: Reading,
+    pub rules: RecordRules,
     /// The number of the latest attempt, as `beforeAttempt` heard it.
     pub attempt: u32,
     pub error_body_bytes: f64,
     /// With the response that it began with.
-    latest: Option<(RecordReading, JsValue)>,
-}
-
-impl Default for Reader {
-    fn default() -> Self {
-        Self {
-            read: JsValue::UNDEFINED,
-            max_bytes: DEFAULT_MAX_BODY_BYTES,
-            reading: Reading::default(),
-            attempt: 0,
-            error_body_bytes: 0.0,
-            latest: None,
-        }
-    }
+    latest: Option<(BodyReader, JsValue)>,
 }
 
 impl Reader {
     /// Gives at least the first `bytes` of a body.
     pub fn of_start(bytes: f64) -> Self {
-        Self { read: "start".into(), max_bytes: bytes, ..Self::default() }
+        let mut reader = Self { read: "start".into(), ..Self::default() };
+        reader.rules.size.most_bytes = bytes;
+        reader
     }
 
     /// Lays options over the present ones.
@@ -131,9 +130,10 @@ impl Reader {
             read.choice("a function,", &[("text", ()), ("json", ()), ("bytes", ())])?;
         }
         if let Some(accepted) = options.accept_statuses()?.statuses()? {
-            self.reading.accepted = accepted;
+            self.rules.accepted = accepted;
         }
-        self.max_bytes = options.max_body_bytes()?.number(Range::FromZero)?.unwrap_or(self.max_bytes);
+        let size = &mut self.rules.size;
+        size.most_bytes = options.max_body_bytes()?.number(Range::FromZero)?.unwrap_or(size.most_bytes);
         self.error_body_bytes =
             options.error_body_bytes()?.number(Range::CountFromZero)?.unwrap_or(self.error_body_bytes);
         Ok(())
@@ -142,23 +142,36 @@ impl Reader {
     /// Gives `undefined` for an item that has not changed, which has nothing to read.
     pub fn begin(
         &mut self,
+        plan: &BodyPlan,
         attempt: &mut AttemptValues,
         outgoing: &Outgoing,
         mut item: Option<&mut StartedItem>,
     ) -> JsValue {
         let (response, former) = (attempt.response.take().unwrap_or_default(), self.latest.take());
         if let (Some(item), Some(response)) = (&mut item, Response::of(&response)) {
-            if item.is_conditional && response.valid_status() == Some(NOT_MODIFIED) {
+            if item.consultation.is_conditional && response.valid_status() == Some(NOT_MODIFIED) {
                 return JsValue::UNDEFINED;
             }
             item.note_response(&response, outgoing);
         }
         let facts = self.read.is_function().then(|| {
             let item = Raw(item.as_ref().map_or(UNDEFINED, |item| &item.value));
-            to_js(&Facts { attempt: self.attempt, item, url: Raw(&outgoing.url()) })
+            let version = plan.version.as_ref();
+            let version =
+                version.map(|it| StoredVersion { validator: &it.validator, size: it.size, resource: &it.resource });
+            to_js(&Facts {
+                attempt: self.attempt,
+                item,
+                url: Raw(&outgoing.url()),
+                kept_bytes: plan.kept_bytes,
+                version,
+            })
         });
-        let (reading, _) = self.latest.insert((RecordReading::new(&response, attempt.controller.as_ref()), response));
-        reading.begin(&self.read, self.max_bytes, &facts.unwrap_or_default(), former.as_ref().map(|it| &it.0))
+        // The size of a body that is read from its start is for its transport to check.
+        let size = plan.version.as_ref().filter(|_| plan.kept_bytes > 0.0).map(|it| it.size.unwrap_or(f64::INFINITY));
+        let reading = BodyReader::new(&response, attempt.controller.as_ref(), plan.kept_bytes, size);
+        let (reading, _) = self.latest.insert((reading, response));
+        reading.begin(&self.read, plan.most_bytes, &facts.unwrap_or_default(), former.as_ref().map(|it| &it.0))
     }
 
     pub fn read_rest(&self, attempt: &mut AttemptValues, size: f64) -> JsValue {
@@ -174,10 +187,9 @@ impl Reader {
     }
 
     /// The headers are copied only if the body `may_be_cut`.
-    pub fn facts(&self, may_be_cut: bool) -> BodyFacts {
-        let Some((reading, response)) = &self.latest else { return BodyFacts::default() };
-        let facts = if may_be_cut { range_facts(response) } else { BodyFacts::default() };
-        BodyFacts { bytes: reading.bytes(), is_starved: may_be_cut && reading.is_starved(), ..facts }
+    pub fn facts(&self, may_be_cut: bool) -> (Progress, ResponseFacts) {
+        let Some((reading, response)) = &self.latest else { return Default::default() };
+        (progress_of(reading), if may_be_cut { range_facts(response) } else { ResponseFacts::default() })
     }
 
     /// Keeps the record or the error in `attempt`, and says which it was.
@@ -187,18 +199,14 @@ impl Reader {
         }
         let result: &ReadResult = result.unchecked_ref();
         let (kind, value) = (result.kind(), result.value());
-        attempt.error = match kind {
-            ReadKind::Value => {
-                (attempt.record, attempt.record_bytes) = (value, self.facts(false).bytes);
-                if let Some(item) = item {
-                    item.found.added = result.added();
-                }
-                return Body::Record;
+        if kind == ReadKind::Value {
+            (attempt.record, attempt.record_bytes) = (value, self.facts(false).0.bytes);
+            if let Some(item) = item {
+                item.found.added = result.added();
             }
-            ReadKind::TooLarge => ContentError::new("the body is larger than maxBodyBytes").into(),
-            ReadKind::NotJson => ContentError::new("the body is not valid JSON").into(),
-            _ => value,
-        };
+            return Body::Record;
+        }
+        attempt.error = value;
         match kind {
             ReadKind::Broken => Body::Broken(chain_of(&attempt.error)),
             ReadKind::Interrupted => Body::Interrupted(chain_of(&attempt.error)),

@@ -4,7 +4,7 @@ use super::call::NewCall;
 use super::hosts::HostKey;
 use super::item::{Journal, StartedItem};
 use super::item_request::ItemRequest;
-use super::misplaced::Place;
+use super::misplaced::{Place, warn};
 use super::options::{CallSettings, ClientOptions, CollectOptions, Defaults, FetchInit};
 use super::outgoing::Outgoing;
 use super::record::Findings;
@@ -14,7 +14,7 @@ use crate::js::errors::type_error;
 use crate::js::executor::JsTask;
 use crate::js::options::{Field, Group, IdOption, Range};
 use crate::js::values::{JsResult, UNDEFINED, duck_type, text};
-use crate::run::{Item, Name, Scheduler, SeenItems, Source};
+use crate::run::{Consultation, Item, ListedOrigins, Name, Scheduler, SeenItems, Source};
 use js_sys::Function;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -33,8 +33,9 @@ pub struct Run {
     refresh: bool,
     /// `None` while neither a `read` function nor a journal could add an item.
     seen: RefCell<Option<SeenItems>>,
-    /// By item number. Some runtimes would fetch a `file:` URL, and a page must not get to choose one.
-    is_barred: RefCell<Vec<bool>>,
+    origins: RefCell<ListedOrigins>,
+    /// By item number.
+    sources: RefCell<Vec<Source>>,
     /// Between `nextItem` and `start`.
     next: Cell<Option<Item>>,
 }
@@ -60,7 +61,16 @@ impl Run {
         }
         let seen = RefCell::new((journal.is_some() || options.read()?.value.is_function()).then(SeenItems::default));
         let (scheduler, journal) = (Rc::new(RefCell::new(scheduler)), journal.map(JsCast::unchecked_into));
-        Ok(Self { client, scheduler, journal, refresh, seen, is_barred: RefCell::default(), next: Cell::new(None) })
+        Ok(Self {
+            client,
+            scheduler,
+            journal,
+            refresh,
+            seen,
+            origins: RefCell::default(),
+            sources: RefCell::default(),
+            next: Cell::new(None),
+        })
     }
 
     fn is_new(&self, request: &ItemRequest, shared: &JsValue, source: Source) -> bool {
@@ -80,12 +90,21 @@ impl Run {
         url.is_none_or(|url| admit(Name::Url(&text(&url))))
     }
 
-    fn set_barred(&self, number: usize, is_barred: bool) {
-        let mut flags = self.is_barred.borrow_mut();
-        match flags.get_mut(number) {
-            Some(flag) => *flag = is_barred,
+    fn set_source(&self, number: usize, source: Source) {
+        let mut sources = self.sources.borrow_mut();
+        match sources.get_mut(number) {
+            Some(known) => *known = source,
             // Numbers are given out in order.
-            None => flags.push(is_barred),
+            None => sources.push(source),
+        }
+    }
+
+    fn warn_of_credentials(&self, outgoing: &Outgoing) {
+        if self.origins.borrow_mut().should_warn(|| outgoing.header_names()) {
+            let origin = outgoing.origin();
+            let advice = "To keep them from unlisted origins, pass createClient({ sendHeadersTo: [] })";
+            warn(&format!("forbear sends this run's credentials to {origin}, where an added item leads. {advice}"))
+                .ok();
         }
     }
 }
@@ -105,11 +124,15 @@ impl Run {
     /// False if the item is a duplicate, and has been dropped. `shared` is the init of every item.
     pub fn add(&self, number: u32, item: &JsValue, is_added: bool, shared: &JsValue, client_options: &JsValue) -> bool {
         let request = ItemRequest::of(item);
-        if !self.is_new(&request, shared, if is_added { Source::Added } else { Source::List }) {
+        let source = if is_added { Source::Added } else { Source::List };
+        if !self.is_new(&request, shared, source) {
             return false;
         }
-        self.set_barred(number as usize, is_added && !is_http(&text(&request.input())));
-        let key = host_key(&request, shared, client_options).ok().flatten();
+        self.set_source(number as usize, source);
+        let (outgoing, key) = host_key(&request, shared, client_options).ok().flatten().unzip();
+        if let Some(outgoing) = outgoing.filter(|_| !is_added && self.seen.borrow().is_some()) {
+            self.origins.borrow_mut().add(outgoing.origin());
+        }
         self.scheduler.borrow_mut().add(key.as_ref().map_or("", |key| &key.text), number);
         true
     }
@@ -139,8 +162,10 @@ impl Run {
             let defaults = self.client.defaults.borrow().clone();
             CallSettings::read(defaults, &options, inits, true)
         };
+        let is_added = self.sources.borrow().get(next.number as usize) == Some(&Source::Added);
         let whole = read(&[shared, request.options()]).and_then(|mut settings| {
-            if self.is_barred.borrow().get(next.number as usize) == Some(&true) {
+            // Some runtimes would fetch a `file:` URL, and a page must not get to choose one.
+            if is_added && !is_http(&text(&input)) {
                 return Err(type_error("an added URL must be an http(s) URL"));
             }
             settings.retry.read_id(Field { group: "", name: "id", value: id })?;
@@ -151,6 +176,10 @@ impl Run {
             settings.retry.id = own_id(&request);
             JsResult::Ok((settings, Outgoing::new(&input, UNDEFINED)?, Some(error)))
         })?;
+        let is_unlisted = is_added && !self.origins.borrow().has(&outgoing.origin());
+        if is_unlisted && settings.data.send_headers_to.is_none() {
+            self.warn_of_credentials(&outgoing);
+        }
         let item = Some(StartedItem {
             item: next,
             value: item.clone(),
@@ -159,12 +188,12 @@ impl Run {
             refresh: self.refresh,
             on_room,
             bad_option,
-            was_ok: false,
+            is_unlisted,
+            consultation: Consultation::default(),
             recorded: Findings::default(),
             found: Findings::default(),
-            is_conditional: false,
         });
-        Ok(NewCall { client: self.client.clone(), options, outgoing, settings, item, robots_key: None }.spawn(task))
+        Ok(NewCall { client: self.client.clone(), options, outgoing, settings, item, robots: None }.spawn(task))
     }
 
     #[wasm_bindgen(js_name = addUntakenBytes)]
@@ -179,12 +208,17 @@ impl Run {
 }
 
 /// `None` if the item has no host.
-fn host_key(request: &ItemRequest, shared: &JsValue, client_options: &JsValue) -> JsResult<Option<HostKey>> {
+fn host_key(
+    request: &ItemRequest,
+    shared: &JsValue,
+    client_options: &JsValue,
+) -> JsResult<Option<(Outgoing, HostKey)>> {
     let options = ClientOptions(Group::trusted(client_options));
     // Only the user's own `hostKey` looks beyond the URL.
     let init = if options.host_key()?.value.is_undefined() { JsValue::UNDEFINED } else { request.init(shared)? };
     let outgoing = Outgoing::new(&request.input(), &init)?;
-    outgoing.malformed().is_none().then(|| HostKey::of(&outgoing, &options)).transpose()
+    let key = outgoing.malformed().is_none().then(|| HostKey::of(&outgoing, &options)).transpose()?;
+    Ok(key.map(|key| (outgoing, key)))
 }
 
 fn is_http(url: &str) -> bool {

@@ -16,8 +16,8 @@ pub fn target_of(
     is_followed: bool,
 ) -> JsResult<Target> {
     let robots = robots_agent.map(|agent| (agent, outgoing.origin())).filter(|(_, origin)| origin.starts_with("http"));
-    let robots =
-        robots.map(|(agent, origin)| RobotsQuery { key: format!("{agent} {origin}"), url: text(&outgoing.url()) });
+    let robots = robots
+        .map(|(agent, origin)| RobotsQuery { key: RobotsQuery::key_of(agent, &origin), url: text(&outgoing.url()) });
     let (endpoint, method) = (Endpoint::of(&outgoing.path()), text(&outgoing.method()));
     Ok(Target { host: find_host(client, key, options, client.clock.now())?, endpoint, method, is_followed, robots })
 }

@@ -1,7 +1,10 @@
-//! What a site adds to a server's answers: a robots.txt, redirects, and bodies that break off.
+//! What a site adds to a server's answers: a robots.txt, redirects, and bodies that break off, stall or are too large.
 
 use super::world::{Event, World};
-use forbear::call::{Body, BodyFacts, Head, Input, Redirect, RobotsQuery, Target};
+use forbear::call::{
+    Body, Head, Input, LeastSpeed, Progress, RecordRules, Redirect, Refusal, ResponseFacts, RobotsQuery, SizeLimit,
+    Target, TransferLimits,
+};
 use forbear::host::Endpoint;
 use forbear::retry::{ErrorChain, Outcome, Reason};
 
@@ -15,6 +18,17 @@ pub struct Site {
     pub redirects: f64,
     /// If bodies are read, the chance that a response's breaks off.
     pub breaks: Option<f64>,
+}
+
+impl Site {
+    pub fn reading(&self) -> (Option<RecordRules>, TransferLimits) {
+        let size = SizeLimit { most_bytes: BODY_BYTES, ..SizeLimit::default() };
+        let rules = self.breaks.map(|_| RecordRules { size, plans_ahead: true, ..RecordRules::default() });
+        (
+            rules,
+            TransferLimits { least_speed: Some(LeastSpeed { ms: 2000.0, bytes: 100.0 }), ..TransferLimits::default() },
+        )
+    }
 }
 
 /// It forbids `/private/`.
@@ -32,6 +46,8 @@ pub struct Visit {
     is_hop_private: bool,
     /// Of the body that is being read.
     bytes: f64,
+    /// The bytes of the body that the latest response holds.
+    part: (f64, f64),
 }
 
 impl World<'_> {
@@ -81,7 +97,7 @@ impl World<'_> {
         }
     }
 
-    /// Turns some successes into redirects, and answers a range with its part.
+    /// Turns some successes into redirects, and answers a range in one of the ways that servers do.
     pub fn shape_response(&mut self, job: usize, head: &mut Head) {
         let redirects = self.scenario.site.redirects;
         if head.status != 200 {
@@ -89,28 +105,54 @@ impl World<'_> {
         }
         if redirects > 0.0 && self.rng.f64() < redirects {
             head.status = 302;
-        } else if let Some((offset, _)) = self.jobs[job].route.range().filter(|_| self.rng.f64() < 0.9) {
-            let headers = format!("etag:\"1\"\ncontent-range:bytes {offset}-{}/{BODY_BYTES}", BODY_BYTES - 1.0);
-            self.jobs[job].route.note_body(BodyFacts { headers, ..BodyFacts::default() });
-            head.status = 206;
+            return;
         }
+        let (size, offset) = (size_of_body(job), self.jobs[job].route.range().map(|(offset, _)| offset));
+        let from = offset.filter(|_| self.rng.f64() < 0.9).unwrap_or_default();
+        let manner = if from > 0.0 { self.rng.usize(..8) } else { 0 };
+        let (from, to) = match manner {
+            1 => (from, from + ((size - from) / 2.0).ceil()),
+            2 => (from - 1.0, size),
+            _ => (from, size),
+        };
+        let headers = match manner {
+            // It sends the tail as a 200, with or without saying so.
+            _ if from == 0.0 || manner == 3 => format!("content-length:{}", to - from),
+            4 => String::new(),
+            _ => {
+                head.status = if manner == 5 { 200 } else { 206 };
+                format!("content-range:bytes {from}-{}/{size}", to - 1.0)
+            }
+        };
+        self.jobs[job].visit.part = (from, to);
+        self.jobs[job].route.note_response(tagged(&headers));
     }
 
     /// Reads a body from its start, or from where it broke off.
     pub fn read(&mut self, job: usize, is_rest: bool) {
-        let from = if is_rest { self.jobs[job].visit.bytes } else { 0.0 };
+        let (size, (from, to)) = (size_of_body(job), self.jobs[job].visit.part);
+        assert_eq!(from, if is_rest { self.jobs[job].visit.bytes } else { 0.0 }, "bytes are read into the wrong place");
         let breaks = self.rng.f64() < self.scenario.site.breaks.expect("bodies are read");
-        let bytes = if breaks { from + ((BODY_BYTES - from) * self.rng.f64().powi(3)).floor() } else { BODY_BYTES };
-        let headers = format!("etag:\"1\"\ncontent-length:{BODY_BYTES}");
+        let bytes = if breaks { from + ((to - from) * self.rng.f64().powi(3)).floor() } else { to };
         self.jobs[job].visit.bytes = bytes;
-        self.jobs[job].route.note_body(BodyFacts { bytes, is_starved: breaks, headers, url: String::new() });
-        let body = if breaks { Body::Interrupted(reset()) } else { Body::Record };
+        let route = &mut self.jobs[job].route;
+        route.note_body(Progress { bytes, ..Progress::default() }, tagged(&format!("content-length:{size}")));
+        let body = match route.body_plan() {
+            Some(plan) if bytes > plan.most_bytes => Body::Refused(Refusal::default()),
+            _ if bytes == size => Body::Record,
+            // It stalls, and only the least speed can end it.
+            _ if breaks && self.rng.f64() < 0.1 => return,
+            _ => Body::Interrupted(reset()),
+        };
         let after_ms = 50.0 * self.rng.f64();
         self.schedule(job, after_ms, Event::Result(Input::Body(body)));
     }
 
     pub fn assert_whole(&self, job: usize) {
-        assert!(self.scenario.site.breaks.is_none() || self.jobs[job].visit.bytes == BODY_BYTES, "half a body is ok");
+        assert!(
+            self.scenario.site.breaks.is_none() || self.jobs[job].visit.bytes == BODY_BYTES,
+            "half a body is ok, or one that is too large"
+        );
     }
 
     fn target(&mut self, job: usize, is_private: bool) -> Target {
@@ -120,6 +162,14 @@ impl World<'_> {
         let endpoint = Endpoint::of(&self.scenario.server.path_of(job));
         Target { robots, endpoint, is_followed: redirects > 0.0, ..Target::get(self.host(job)) }
     }
+}
+
+fn size_of_body(job: usize) -> f64 {
+    if job % 50 == 49 { 2.0 * BODY_BYTES } else { BODY_BYTES }
+}
+
+fn tagged(headers: &str) -> ResponseFacts {
+    ResponseFacts { headers: format!("etag:\"1\"\n{headers}"), ..ResponseFacts::default() }
 }
 
 pub fn reset() -> ErrorChain {

@@ -6,7 +6,7 @@ use super::scenario::{Load, Scenario};
 use super::server::Server;
 use super::site::{Visit, reset};
 use super::store::Store;
-use forbear::call::{Call, Client, ClientCall, Failure, Head, Hooks, HostId, HostSettings, Input, Reading, Setup};
+use forbear::call::{Call, Client, ClientCall, Failure, Head, Hooks, HostId, HostSettings, Input, Setup};
 use forbear::fleet::Write;
 use forbear::host::Cost;
 use forbear::retry::Operation;
@@ -296,14 +296,14 @@ impl<'a> World<'a> {
         if states_cost {
             cost.set("tokens", tokens_of(job));
         }
-        let (priority, reading) = ((job % priorities) as f64, site.breaks.map(|_| Reading::default()));
+        let (priority, (record, transfer)) = ((job % priorities) as f64, site.reading());
         let target = self.first_target(job);
         let (state, process) = self.job_and_process(job);
         state.call.operation.restart_budget(now);
         state.route = ClientCall::new(
             job as u32,
             now,
-            Setup { cost, priority, is_observed, reading, has_real_clock: true, ..Setup::default() },
+            Setup { cost, priority, is_observed, record, transfer, has_real_clock: true, ..Setup::default() },
         );
         state.route.set_target(target, &mut process.client);
         self.drive(job, Input::Done);

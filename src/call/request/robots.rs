@@ -22,6 +22,12 @@ pub struct RobotsQuery {
     pub url: String,
 }
 
+impl RobotsQuery {
+    pub fn key_of(agent: &str, origin: &str) -> String {
+        format!("{agent} {origin}")
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum RobotsVerdict {
     Allowed {
@@ -44,7 +50,8 @@ pub enum RobotsVerdict {
 enum File {
     Pending(Vec<u32>),
     Unreachable,
-    Read(Rules),
+    /// With the values of its `Sitemap` lines.
+    Read(Rules, Vec<Vec<u8>>),
 }
 
 #[derive(Debug)]
@@ -80,10 +87,19 @@ impl RobotsCache {
                 RobotsVerdict::Pending { until: *until, is_first: false }
             }
             File::Unreachable => RobotsVerdict::Unreachable { until: *until, failures: *failures },
-            File::Read(rules) if rules.allows(&query.url) => {
+            File::Read(rules, _) if rules.allows(&query.url) => {
                 RobotsVerdict::Allowed { crawl_delay_ms: rules.crawl_delay_ms().unwrap_or_default() }
             }
-            File::Read(_) => RobotsVerdict::Forbidden,
+            File::Read(..) => RobotsVerdict::Forbidden,
+        }
+    }
+
+    /// Those that the file names. `None` if it has not been fetched, and none if it could not be had.
+    pub fn sitemaps(&self, key: &str, now: f64) -> Option<&[Vec<u8>]> {
+        match &self.entries.get(key).filter(|it| now < it.until)?.file {
+            File::Pending(_) => None,
+            File::Unreachable => Some(&[]),
+            File::Read(_, sitemaps) => Some(sitemaps),
         }
     }
 
@@ -95,11 +111,13 @@ impl RobotsCache {
         let former = match outcome.reason {
             Reason::Ok => {
                 let agent = key.split(' ').next().unwrap_or_default();
-                self.insert(key, File::Read(Robots::parse(body).rules_for(agent)), now + KEPT_MS, body.len())
+                let robots = Robots::parse(body);
+                let file = File::Read(robots.rules_for(agent), robots.sitemaps().map(Vec::from).collect());
+                self.insert(key, file, now + KEPT_MS, body.len())
             }
             // The next call that waits takes over.
             Reason::Aborted => self.insert(key, File::Unreachable, now, 0),
-            _ if is_absent => self.insert(key, File::Read(Rules::default()), now + KEPT_MS, 0),
+            _ if is_absent => self.insert(key, File::Read(Rules::default(), Vec::new()), now + KEPT_MS, 0),
             _ => {
                 let rest_ms = outcome.eligible_in_ms.unwrap_or_default().max(LEAST_REST_MS);
                 self.insert(key, File::Unreachable, now + rest_ms.min(KEPT_MS), 0)
@@ -119,7 +137,7 @@ impl RobotsCache {
         let failures = match file {
             File::Pending(_) => earlier,
             File::Unreachable => earlier.saturating_add(1),
-            File::Read(_) => 0,
+            File::Read(..) => 0,
         };
         let former = self.entries.insert(key.into(), Entry { file, until, bytes, failures, used: self.checks });
         self.bytes = (self.bytes + bytes).saturating_sub(former.as_ref().map_or(0, |it| it.bytes));

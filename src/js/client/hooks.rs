@@ -1,0 +1,38 @@
+//! Calling `beforeAttempt` and `beforeSend`.
+
+use super::outgoing::Outgoing;
+use crate::js::records::{Raw, to_js};
+use crate::js::values::{JsResult, invoke};
+use js_sys::Function;
+use serde::Serialize;
+use wasm_bindgen::JsValue;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct NextAttempt<'a> {
+    url: Raw<'a>,
+    method: Raw<'a>,
+    headers: Raw<'a>,
+    body: Raw<'a>,
+    attempt: u32,
+    last_status: Option<u16>,
+}
+
+#[derive(Serialize)]
+struct NextRequest<'a> {
+    url: Raw<'a>,
+    method: Raw<'a>,
+    headers: Raw<'a>,
+}
+
+pub fn before_attempt(hook: &Function, request: &Outgoing, attempt: u32, last_status: Option<u16>) -> JsResult {
+    let [url, method, headers, body] = &[request.url(), request.method(), request.headers(), request.held_body()];
+    let [url, method, headers, body] = [url, method, headers, body].map(Raw);
+    invoke(hook, &to_js(&NextAttempt { url, method, headers, body, attempt, last_status }))
+}
+
+/// Also for `hostKey`, which is shown the same.
+pub fn show_request(hook: &Function, request: &Outgoing, headers: &JsValue) -> JsResult {
+    let (url, method) = (request.url(), request.method());
+    invoke(hook, &to_js(&NextRequest { url: Raw(&url), method: Raw(&method), headers: Raw(headers) }))
+}
