@@ -23,7 +23,10 @@ describe('the command', { concurrency: 3 }, () => {
       ['collect', 'list', '--next', '-L'],
     ]) {
       assert.equal((await run([...args, '-H', 'X-Api-Key: s', '-A', 'bot'])).code, 0);
-      const seen = other.requests.splice(0).map(({ headers }) => [headers['x-api-key'], headers['user-agent']]);
+      const seen = other.requests
+        .splice(0)
+        .filter(({ url }) => url !== '/robots.txt')
+        .map(({ headers }) => [headers['x-api-key'], headers['user-agent']]);
       assert.deepEqual(seen, [[undefined, 'bot']], args.join(' '));
     }
     assert.ok(home.requests.every(({ url, headers }) => url === '/robots.txt' || headers['x-api-key'] === 's'));

@@ -90,7 +90,6 @@ impl Attempt {
             return Err(Exit(Stop::like(inner), Delivery::AttemptError));
         }
         self.assessment = assess_error(&failure.error, carried);
-        self.assessment.maybe_sent |= failure.peer.as_ref().is_some_and(|peer| failure.error.names_another_peer(peer));
         (self.product, self.has_response) = (Product::Error, carried.is_some());
         Ok(())
     }

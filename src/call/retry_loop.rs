@@ -168,9 +168,7 @@ impl Loop {
             Input::Error(failure) => {
                 let carried = failure.response.as_ref().map(|head| route.assess(head, &cx.operation.policy));
                 self.attempt.take_error(&failure, carried, cx.operation)?;
-                if carried.is_none() {
-                    route.reassess(&failure.error, &mut self.attempt.assessment);
-                }
+                route.reassess(&failure, &mut self.attempt.assessment);
             }
             _ if route.extend(&mut self.attempt, cx) => return Ok(Action::Continue.until(self.attempt.until)),
             _ => self.attempt.time_out(cx),

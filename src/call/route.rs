@@ -2,9 +2,9 @@
 
 use super::action::{Redirect, Step};
 use super::attempt::{Attempt, Context, Exit};
-use super::input::{Head, Input};
+use super::input::{Failure, Head, Input};
 use crate::headers::Headers;
-use crate::retry::{Assessment, Dialect, ErrorChain, Policy, Stop};
+use crate::retry::{Assessment, Dialect, Policy, Stop};
 
 /// A step that must be carried out first, or `None` when a phase is complete.
 pub type Progress = Result<Option<Step>, Exit>;
@@ -20,8 +20,8 @@ pub trait Route {
         0.0
     }
 
-    /// Corrects the assessment of an error that came without a response, if this route knows it better.
-    fn reassess(&mut self, _error: &ErrorChain, _assessment: &mut Assessment) {}
+    /// Corrects the assessment of an error, if this route knows it better.
+    fn reassess(&mut self, _failure: &Failure, _assessment: &mut Assessment) {}
 
     /// Whether a transport's error is hidden in a `RetryError`, since it may quote the request.
     fn wraps_errors(&self) -> bool {

@@ -12,12 +12,12 @@ use super::turn::Admission;
 use crate::call::action::{Action, Event, Redirect, Step};
 use crate::call::attempt::{Attempt, Context, Product};
 use crate::call::body::SpeedCheck;
-use crate::call::input::{Head, Input};
+use crate::call::input::{Failure, Head, Input};
 use crate::call::observation::Observation;
 use crate::call::route::{Progress, Route};
 use crate::headers::Headers;
 use crate::host::{Cause, Demand, RENEW_EVERY_MS, Signal, is_refusal};
-use crate::retry::{Assessment, Category, Defect, ErrorChain, NOT_PUBLIC, Policy, Reason, Stop, Verdict};
+use crate::retry::{Assessment, Category, Defect, NOT_PUBLIC, Policy, Reason, Stop, Verdict};
 
 pub struct ClientRoute<'a, 'c> {
     pub call: &'a mut ClientCall,
@@ -138,11 +138,15 @@ impl Route for ClientRoute<'_, '_> {
         ms
     }
 
-    fn reassess(&mut self, error: &ErrorChain, assessment: &mut Assessment) {
+    fn reassess(&mut self, Failure { error, peer, response, .. }: &Failure, assessment: &mut Assessment) {
+        // If the transport has followed a redirect, a server has had the request. Ours says so, and others name a new peer.
+        let was_redirected = error.matches("ERR_AFTER_REDIRECT", "");
+        assessment.maybe_sent |= was_redirected || peer.as_ref().is_some_and(|peer| error.names_another_peer(peer));
+        if response.is_some() {
+            return;
+        }
         self.call.local.sign = Sign::of(error);
-        self.call.is_address_refused = error.matches(NOT_PUBLIC, "");
-        // `nodeTransport` says so when it has followed a redirect itself, which shows that a server has had the request.
-        assessment.maybe_sent |= error.matches("ERR_AFTER_REDIRECT", "");
+        self.call.is_address_refused = error.matches(NOT_PUBLIC, "") && !was_redirected;
         if let Some(defect) = Defect::of(error) {
             *assessment = assessment.failing(Verdict::Permanent, defect.category);
         } else if self.call.local.sign == Sign::NoSockets {

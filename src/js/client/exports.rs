@@ -67,10 +67,10 @@ impl Client {
 
     /// For the command: the `Sitemap` lines of the origin's robots.txt, each as its bytes. `None` if the file has yet
     /// to be fetched.
-    pub fn sitemaps(&self, origin: &str) -> Option<Array> {
+    pub fn sitemaps(&self, origin: &str) -> JsResult<Option<Array>> {
         let core = self.0.core.borrow();
-        let lines = core.robots.sitemaps(&self.robots_key(origin), self.0.clock.now())?;
-        Some(lines.iter().map(|line| Uint8Array::from(line.as_slice())).collect())
+        let lines = core.robots.sitemaps(&self.robots_key(origin), self.0.clock.now());
+        Ok(lines.map(|lines| lines.iter().map(|line| Uint8Array::from(line.as_slice())).collect()))
     }
 
     /// For the command: the fetch of that file.
