@@ -162,6 +162,7 @@ describe('HTTP/2', { skip: openssl.skip }, () => {
       [(stream) => stream.session.destroy()],
       [(_, socket) => socket.destroy()],
       [(_, socket) => socket.resetAndDestroy()],
+      [(stream) => stream.destroy()],
       [(stream) => stream.destroy(), { 'content-length': 9 }],
     ]) {
       const { url, client, sockets } = await serve(t, (stream, _, index) => {
@@ -171,6 +172,27 @@ describe('HTTP/2', { skip: openssl.skip }, () => {
       });
       const { value, outcome } = await client.request(url);
       assert.deepEqual([value, outcome.attempts], ['whole', 2], String(cut));
+    }
+  });
+
+  test('a whole body without a length is whole, however it ends and however late it is read', async (t) => {
+    const large = 'x'.repeat(1 << 20);
+    const withTrailers = (stream, text) => {
+      stream.respond({ ':status': 200 }, { waitForTrailers: true });
+      stream.on('wantTrailers', () => stream.sendTrailers({ checked: 'yes' })).end(text);
+    };
+    for (const [send, text] of [
+      [answer, 'small'],
+      [answer, large],
+      [withTrailers, large],
+      [(stream) => stream.respond({ ':status': 200 }, { endStream: true }), ''],
+    ]) {
+      const { url, fetch } = await serve(t, (stream) => send(stream, text));
+      for (const init of [{}, { method: 'POST', body: large }]) {
+        const response = await fetch(url, init);
+        await new Promise((resolve) => setTimeout(resolve, 50));
+        assert.ok((await response.text()) === text);
+      }
     }
   });
 

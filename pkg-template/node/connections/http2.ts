@@ -114,18 +114,34 @@ function headersOf({ url, method, headers }: Message, path: string): OutgoingHtt
 }
 
 function receive(stream: ClientHttp2Stream, exchange: Exchange, goAway: () => GoAway | undefined): void {
+  const wasCut = watchEnd(stream);
   const finish = (error?: Error): void => {
     const resetCode = stream.rstCode ?? NO_ERROR;
     if (!exchange.hasBegun) exchange.fail(unanswered(stream, goAway(), error));
-    else if (error || resetCode !== NO_ERROR) exchange.fail(brokenBody());
+    else if (error || resetCode !== NO_ERROR || wasCut()) exchange.fail(brokenBody());
     else exchange.end();
   };
   stream.on('response', (headers) => {
     exchange.begin({ version: '2', status: Number(headers[':status']), statusText: '', headers: headerPairs(headers) });
   });
   stream.on('data', (chunk: Buffer) => exchange.push(chunk) || stream.pause());
-  // A stream that is cut ends too. Only its reset code tells.
+  // A stream that is cut ends too.
   stream.on('end', finish).on('error', finish).on('close', finish);
+}
+
+/**
+ * A reset with NO_ERROR leaves the same code as a whole body. But Node ends a whole body before it closes the stream, and
+ * a cut one after. The `end` event comes too late to tell, if the reader is behind. Deno and Bun may differ.
+ */
+function watchEnd(stream: ClientHttp2Stream): () => boolean {
+  if (process.versions.deno || process.versions.bun) return () => false;
+  let wasCut: boolean | undefined;
+  const push = stream.push.bind(stream);
+  stream.push = (chunk, encoding) => {
+    if (chunk === null) wasCut ??= stream.closed;
+    return push(chunk, encoding);
+  };
+  return () => wasCut === true;
 }
 
 function unanswered(
