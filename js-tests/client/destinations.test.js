@@ -124,6 +124,16 @@ test('an added item takes them only to a named or listed origin, and without the
   assert.match(warn.mock.calls[0].arguments[0], /to http:\/\/named\.test, .*sendHeadersTo/);
 });
 
+test("the canary of an unlisted origin does not get beforeAttempt's headers", async (t) => {
+  const server = transport((url) => (/b\.test\/[1-9]/.test(url) ? 500 : 200));
+  const beforeAttempt = ({ headers }) => headers.set('authorization', 'Bearer 1');
+  const read = (_response, { add }) => add(Array.from({ length: 12 }, (_, index) => `http://b.test/${index}`));
+  const client = createClient({ fetch: server.fetch, sendHeadersTo: [], beforeAttempt });
+  await virtualTime(t).finish(all(client.collect(['http://a.test/'], { read })));
+  const canaries = seenBy(server).filter((line) => line.startsWith('http://b.test/0'));
+  assert.deepEqual([canaries.length > 1, new Set(canaries)], [true, new Set(['http://b.test/0 '])]);
+});
+
 test('sendHeadersTo and beforeSend are checked', () => {
   for (const sendHeadersTo of ['https://a.test', ['a.test'], ['a.test:80'], [null]]) {
     assert.throws(() => createClient({ sendHeadersTo }), /^TypeError: sendHeadersTo must be an array of origins/);

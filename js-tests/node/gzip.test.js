@@ -43,6 +43,15 @@ test('a stream so large that its own last byte is a newline is read whole', asyn
   assert.deepEqual([large.at(-1), received], [10, size]);
 });
 
+test('a gzip file that only its connection ends is fetched again if it is cut', async (t) => {
+  const { url } = await serve(t, ({ socket }, _response, index) => {
+    socket.write('HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n');
+    socket.end(ARCHIVE.subarray(0, [0, 50_000][index]));
+  });
+  const { value, outcome } = await open(t).client.request(url, { read: saveTo(workspace(t).path('a.tar.gz')) });
+  assert.deepEqual([ARCHIVE.equals(readFileSync(value)), outcome.attempts], [true, 3]);
+});
+
 test('a gzip file is saved as it was served, and any other body is decoded', async (t) => {
   const { url } = await serve(t, ({ url: path }, response) => {
     if (path === '/') return response.writeHead(200, { 'content-type': 'text/html' }).end('<a href=a.tar.gz>');

@@ -46,10 +46,10 @@ function decoded(reply: Reply): Reply {
     throw codedError('ERR_UNSUPPORTED_ENCODING', 'The body is compressed, but not with gzip, deflate or br');
   }
   // Where only the close of the connection ends a body, an empty one may have been cut before its first byte.
-  const mayBeEmpty =
+  const isFramed =
     reply.version === '2' || ['content-length', 'transfer-encoding'].some((name) => headerValues(reply, name)[0]);
   const decoders = encodings.map((name) => DECODERS.get(name) as Decoder);
-  const decodeAll = (chunks: Chunks): Chunks => decoders.reduceRight((it, one) => decode(it, one, mayBeEmpty), chunks);
+  const decodeAll = (chunks: Chunks): Chunks => decoders.reduceRight((it, one) => decode(it, one, isFramed), chunks);
   let keepsGzip = false;
   const keepGzip = (): void => {
     keepsGzip = true;
@@ -57,7 +57,7 @@ function decoded(reply: Reply): Reply {
   // A decoder stops at an error or at the end of its stream, and whatever follows would hold the connection.
   async function* body(): Chunks {
     try {
-      yield* keepsGzip ? gzipFileIn(reply.body, decodeAll) : decodeAll(reply.body);
+      yield* keepsGzip ? gzipFileIn(reply.body, decodeAll, isFramed) : decodeAll(reply.body);
     } finally {
       reply.cancel();
     }
@@ -65,9 +65,9 @@ function decoded(reply: Reply): Reply {
   return { ...reply, body: body(), keepGzip };
 }
 
-async function* decode(chunks: Chunks, decoderFor: Decoder, mayBeEmpty: boolean): Chunks {
+async function* decode(chunks: Chunks, decoderFor: Decoder, isFramed: boolean): Chunks {
   const [[first], all] = await peek(chunks, (some) => some.length > 0);
-  if (!first && mayBeEmpty) return;
+  if (!first && isFramed) return;
   if (!first) throw brokenBody();
   const decoder = decoderFor(first[0] ?? 0);
   let size = 0;

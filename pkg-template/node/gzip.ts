@@ -31,10 +31,26 @@ export async function* withoutStrayText(chunks: Chunks, decodedSize: () => Promi
   if (held.length > 0 && (await decodedSize()) >= LEAST_SIZE_ENDING_AS_TEXT) yield held;
 }
 
-/** The gzip file in an encoded body. That is the body as it is, unless the server has compressed the file once more. */
-export async function* gzipFileIn(encoded: Chunks, decode: (chunks: Chunks) => Chunks): Chunks {
+/**
+ * The gzip file in an encoded body. That is the body as it is, unless the server has compressed the file once more.
+ * Unless the body `isFramed` by a length or by chunks, only decoding it can show that it was not cut.
+ */
+export async function* gzipFileIn(encoded: Chunks, decode: (chunks: Chunks) => Chunks, isFramed: boolean): Chunks {
   const [start, all] = await peekStart(encoded);
-  yield* holdsGzip(start) ? decode(all) : all;
+  if (holdsGzip(start)) yield* decode(all);
+  else yield* isFramed ? all : checkedBy(decode, all);
+}
+
+async function* checkedBy(decode: (chunks: Chunks) => Chunks, chunks: Chunks): Chunks {
+  const taken: Uint8Array[] = [];
+  async function* noted(): Chunks {
+    for await (const chunk of chunks) {
+      taken.push(chunk);
+      yield chunk;
+    }
+  }
+  for await (const _ of decode(noted())) yield* taken.splice(0);
+  yield* taken;
 }
 
 function holdsGzip(start: Buffer): boolean {

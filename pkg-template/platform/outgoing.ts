@@ -208,7 +208,9 @@ export class Outgoing {
 
   /** The same request, free of its caller, to be sent again later. */
   copy(): Outgoing {
-    return new Outgoing(this.request ?? this.url, { ...this.#init, headers: this.headersToSend(), signal: null });
+    const copy = new Outgoing(this.request ?? this.url, { ...this.#init, headers: this.#headers ?? [], signal: null });
+    [copy.withholdsHeaders, copy.#addedNames] = [this.withholdsHeaders, this.#addedNames];
+    return copy;
   }
 
   get #hasBody(): boolean {

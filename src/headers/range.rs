@@ -36,6 +36,11 @@ impl<'a> Headers<'a> {
         (is_sound && has_its_length).then_some(ContentRange { start, end, size })
     }
 
+    /// The whole body's size, as a 416 states it.
+    pub fn unsatisfied_size(self) -> Option<f64> {
+        whole(self.get("content-range")?.split_once("*/")?.1)
+    }
+
     /// What `If-Range` takes. `None` unless equal validators mean equal bytes.
     pub fn range_validator(self) -> Option<&'a str> {
         if self.is_encoded() || self.get("accept-ranges").is_some_and(|unit| unit.eq_ignore_ascii_case("none")) {

@@ -141,11 +141,13 @@ fn a_stored_body_is_continued_through_short_parts_in_one_attempt() {
 
 #[test]
 fn a_body_of_unknown_size_ends_only_when_more_is_refused() {
-    let stage = Stage::default();
-    let stored = Version::of(&response("etag:\"1\"".into())).map(|version| (version, 1000.0));
-    let setup = Setup { record: Some(RecordRules { stored, ..RecordRules::default() }), ..Setup::default() };
-    let call = &mut stage.sent(once(), setup, T);
-    answer_with(call, 206, "1000-49999/*");
-    assert_eq!(break_off(call, facts(50_000.0)), Action::Send);
-    assert_eq!(answer_with(call, 416, "*/50000"), Action::ReadRest { size: 50_000.0 });
+    for (stated, expected) in [("*/1050", Action::ReadRest { size: 1050.0 }), ("*/50", Action::Send)] {
+        let stage = Stage::default();
+        let stored = Version::of(&response("etag:\"1\"".into())).map(|version| (version, 1000.0));
+        let setup = Setup { record: Some(RecordRules { stored, ..RecordRules::default() }), ..Setup::default() };
+        let call = &mut stage.sent(once(), setup, T);
+        answer_with(call, 206, "1000-1049/*");
+        assert_eq!(break_off(call, facts(1050.0)), Action::Send);
+        assert_eq!((answer_with(call, 416, stated), call.state.range()), (expected, None));
+    }
 }

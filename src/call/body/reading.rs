@@ -166,10 +166,12 @@ impl RecordReading {
             if cut.has_progressed {
                 cx.operation.excuse(cx.now - since);
                 attempt.ends_budget &= cx.operation.remaining_ms(cx.now) <= 0.0;
-                if cut.is_end_of_part && !is_timer {
-                    self.ask_again(attempt, cx);
-                    return None;
-                }
+            }
+            if cut.is_end_of_part && !is_timer {
+                self.ask_again(attempt, cx);
+                return None;
+            }
+            if cut.has_progressed {
                 cx.operation.refund_attempt();
             }
         }

@@ -10,6 +10,8 @@ const PROGRESS_SHARE: f64 = 1.0 / 64.0;
 /// A download that was being continued and must start afresh, as when its file changes, gets credit for the same
 /// bytes again, but only so often.
 const FRESH_STARTS: u32 = 3;
+/// Past so many whole parts that were too small to be progress, each further one costs an attempt.
+const SMALL_PARTS: u32 = 1000;
 
 /// A break after which the body can be continued.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +33,7 @@ pub struct Resumption {
     /// Whether the server has honoured a range since the last fresh start.
     has_continued: bool,
     fresh_starts: u32,
+    small_parts: u32,
 }
 
 impl Resumption {
@@ -57,7 +60,9 @@ impl Resumption {
         let enough = version.size.map_or(PROGRESS_BYTES, |size| PROGRESS_BYTES.min(size * PROGRESS_SHARE));
         let has_progressed = bytes >= self.furthest + enough;
         (self.furthest, self.pending) = (self.furthest.max(bytes), Some((version, bytes)));
-        Some(Break { has_progressed, is_end_of_part: self.part_end == Some(bytes) })
+        let is_end_of_part = self.part_end == Some(bytes) && (has_progressed || self.small_parts < SMALL_PARTS);
+        self.small_parts += u32::from(is_end_of_part && !has_progressed);
+        Some(Break { has_progressed, is_end_of_part })
     }
 
     /// Takes the answer to the range. `None` if none was asked for, or if the status says nothing about it.
@@ -66,7 +71,7 @@ impl Resumption {
         let answer = match status {
             200 | 206 => version.judge(status, response, *offset),
             // Where no response has stated the size, only the refusal of more shows that the last part was the last.
-            416 if version.size.is_none() && self.part_end == Some(*offset) => {
+            416 if version.size.is_none() && self.part_end == Some(*offset) && version.ends_at(response, *offset) => {
                 Answer::Rest(ContentRange { start: *offset, end: *offset, size: Some(*offset) })
             }
             201..300 | 416 => Answer::Neither,

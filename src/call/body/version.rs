@@ -42,9 +42,8 @@ impl Version {
     /// Judges the answer to a range from `offset`. Some servers ignore `If-Range`, and some send a part as a 200.
     pub fn judge(&self, status: u16, response: &ResponseFacts, offset: f64) -> Answer {
         let (headers, is_tag) = (Headers(&response.headers), is_tag(&self.validator));
-        let named = headers.get(if is_tag { "etag" } else { "last-modified" });
-        let is_other =
-            named.is_some_and(|it| it != self.validator) || resource(response, &self.validator) != self.resource;
+        let named = self.validator_in(headers);
+        let is_other = self.is_other(response);
         // RFC 9110, 15.3.7: the answer to `If-Range` must repeat an ETag, but need not repeat a date.
         let is_same = !is_other && !headers.is_encoded() && (named.is_some() || (status == 206 && !is_tag));
         let range = match (status, headers.get("content-range"), headers.content_length()) {
@@ -65,6 +64,20 @@ impl Version {
         } else {
             Answer::Neither
         }
+    }
+
+    /// Whether a 416 agrees that this version ends at `offset`.
+    pub fn ends_at(&self, response: &ResponseFacts, offset: f64) -> bool {
+        !self.is_other(response) && Headers(&response.headers).unsatisfied_size().is_none_or(|size| size == offset)
+    }
+
+    fn is_other(&self, response: &ResponseFacts) -> bool {
+        self.validator_in(Headers(&response.headers)).is_some_and(|it| it != self.validator)
+            || resource(response, &self.validator) != self.resource
+    }
+
+    fn validator_in<'a>(&self, headers: Headers<'a>) -> Option<&'a str> {
+        headers.get(if is_tag(&self.validator) { "etag" } else { "last-modified" })
     }
 }
 
