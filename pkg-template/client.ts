@@ -1,5 +1,6 @@
 import { Client } from '#bindings';
 import { collect } from './collect/iterator.ts';
+import { isAttempt } from './platform/global-fetch.ts';
 import { runTask } from './platform/task.ts';
 import type * as Api from './types/index.d.ts';
 import { load } from './wasm/load.ts';
@@ -21,8 +22,14 @@ export function openClient(initial?: Api.ClientOptions): { client: Api.Client; s
   load();
   const core = new Client();
   let options: Api.ClientOptions = core.configure(undefined, initial);
+  // A program may put this client's `fetch` in its place.
+  const earlierFetch = globalThis.fetch;
   const client: Api.Client = {
-    fetch: (input, init) => runTask((task) => core.call(task, options, input, init, false)),
+    fetch: (input, init) =>
+      options.fetch === undefined && isAttempt(input, init)
+        ? earlierFetch(input, init)
+        : runTask((task) => core.call(task, options, input, init, false)),
+    run: (url, fetchOnce, own) => runTask((task) => core.run(task, options, url, fetchOnce, own)),
     request: (input: unknown, init?: unknown) => runTask<never>((task) => core.call(task, options, input, init, true)),
     collect: (items: unknown, init?: unknown) => collect(core, () => options, items, init) as AsyncGenerator<never>,
     configure: (changes) => {

@@ -1,7 +1,7 @@
 //! Seeded properties of the parsers and of one operation.
 
 use fastrand::Rng;
-use forbear::headers::{Headers, MAX_PARSED_MS, NAMES, ResetUnit, parse_rate_limit, wait_hint};
+use forbear::headers::{Headers, MAX_PARSED_MS, ResetUnit, all_names, parse_rate_limit, wait_hint};
 use forbear::retry::{Assessment, Backoff, Category, ErrorChain, Operation, Policy, Verdict, assess_error};
 
 const PIECES: [&str; 24] = [
@@ -37,7 +37,8 @@ fn text(rng: &mut Rng) -> String {
 
 #[test]
 fn any_header_text_gives_a_sane_value_or_none() {
-    let (mut rng, names) = (Rng::with_seed(1), NAMES.split(' ').collect::<Vec<_>>());
+    let all = all_names();
+    let (mut rng, names) = (Rng::with_seed(1), all.split(' ').collect::<Vec<_>>());
     for _ in 0..20_000 {
         let lines: String =
             (0..6).map(|_| format!("{}:{}\n", names[rng.usize(..names.len())], text(&mut rng))).collect();

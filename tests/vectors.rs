@@ -2,7 +2,8 @@
 
 use forbear::call::{Action, Call, Delivery, Direct, Ending, Event, Failure, Head, Hooks, Input};
 use forbear::headers::{
-    Announcement, Headers, MAX_PARSED_MS, NAMES, RateLimit, ResetUnit, parse_rate_limit, parse_rate_limits, wait_hint,
+    Announcement, Headers, MAX_PARSED_MS, RateLimit, ResetUnit, all_names, body_hint, parse_rate_limit,
+    parse_rate_limits, wait_hint,
 };
 use forbear::retry::{Category, ErrorChain, Operation, Policy, Reason, Verdict, assess_error};
 use serde_json::Value;
@@ -18,7 +19,8 @@ fn list(value: &Value) -> &[Value] {
 
 /// The headers that would cross into the wasm.
 fn lines(headers: &Value) -> String {
-    let wanted = headers.as_object().unwrap().iter().filter(|(name, _)| NAMES.split(' ').any(|known| known == *name));
+    let wanted =
+        headers.as_object().unwrap().iter().filter(|(name, _)| all_names().split(' ').any(|known| known == *name));
     wanted.map(|(name, value)| format!("{name}:{}\n", value.as_str().unwrap())).collect()
 }
 
@@ -28,6 +30,13 @@ fn wait_hints() {
     for case in list(&vectors["cases"]) {
         let expected = if case["waitMs"] == "huge" { Some(MAX_PARSED_MS) } else { case["waitMs"].as_f64() };
         assert_eq!(wait_hint(Headers(&lines(&case["headers"])), vectors["now"].as_f64().unwrap()), expected, "{case}");
+    }
+}
+
+#[test]
+fn body_hints() {
+    for case in list(&vectors("body-hints")["cases"]) {
+        assert_eq!(body_hint(case["body"].as_str().unwrap()), case["waitMs"].as_f64(), "{case}");
     }
 }
 

@@ -140,3 +140,10 @@ test('sendHeadersTo and beforeSend are checked', () => {
   }
   assert.throws(() => createClient({ beforeSend: 1 }), /beforeSend must be a function/);
 });
+
+test('sendHeadersTo refuses a wildcard, which would match nothing', () => {
+  assert.throws(
+    () => createClient({ sendHeadersTo: ['https://*.a.test'] }),
+    /sendHeadersTo must be an array of origins/,
+  );
+});

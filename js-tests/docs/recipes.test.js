@@ -3,13 +3,12 @@ import { createHmac, generateKeyPairSync } from 'node:crypto';
 import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { build } from 'esbuild';
-import { Miniflare } from 'miniflare';
 import { verify } from 'web-bot-auth';
 import { verifierFromJWK } from 'web-bot-auth/crypto';
 import { runScript, temporaryFolder, testsFolder } from '../support/programs.js';
 import { serve } from '../support/server.js';
 import { samplesOf } from './samples.js';
+import { startWorker } from './worker.js';
 
 test('every recipe, and every guide for Node, runs against a server that fails each path once', async (t) => {
   const counts = new Map();
@@ -22,12 +21,7 @@ test('every recipe, and every guide for Node, runs against a server that fails e
     if (path === '/keyed')
       return response.writeHead(headers['x-api-key'] === 'spent' ? 429 : 200, { 'retry-after': '3600' }).end();
     if (path === '/robots.txt') return response.end('User-agent: *\nDisallow: /closed');
-    if (path.startsWith('/search/')) {
-      const spent = { 'x-ratelimit-resource': 'search', 'x-ratelimit-remaining': 0, 'x-ratelimit-reset': 3600 };
-      return response.writeHead(200, spent).end();
-    }
     if (counts.get(path) === 1) {
-      if (path === '/got') return;
       if (path !== '/catalog.zip') return response.writeHead(503).end();
       return response.writeHead(200, { 'content-length': 99 }).write('a torn start', () => socket.end());
     }
@@ -60,7 +54,7 @@ test('every recipe, and every guide for Node, runs against a server that fails e
 
   const cwd = temporaryFolder(t);
   symlinkSync(join(testsFolder, 'node_modules'), join(cwd, 'node_modules'));
-  const env = { OPENAI_API_KEY: 'test', OPENAI_BASE_URL: url, GITHUB_API_URL: url, PROXY_URL: url };
+  const env = { OPENAI_API_KEY: 'test', OPENAI_BASE_URL: url, PROXY_URL: url };
   env.BOT_KEY = JSON.stringify(privateKey.export({ format: 'jwk' }));
   const [pages, printed] = [['guides/api', 'guides/llm-batch', 'guides/site', 'guides/large-file', 'recipes'], []];
   for (const { source } of pages.flatMap((name) => samplesOf(`docs/${name}.md`))) {
@@ -73,9 +67,6 @@ test('every recipe, and every guide for Node, runs against a server that fails e
     'gasket\ngasket',
     '<a href=/closed>\nnot-retryable',
     'ok 2',
-    'parts',
-    '200',
-    '200',
     'deferred\nok',
     'deferred',
     'ok',
@@ -102,26 +93,14 @@ test("the API guide's program sends its token to no origin that a next link name
 
 test('the Worker that vets URLs lets no request and no redirect leave its hosts', async (t) => {
   const { source } = samplesOf('docs/guides/worker.md').at(-1);
-  const stdin = { contents: source, resolveDir: testsFolder };
-  const outdir = temporaryFolder(t);
-  await build({ stdin, outdir, bundle: true, format: 'esm', conditions: ['workerd'], loader: { '.wasm': 'copy' } });
   const sent = [];
-  const worker = new Miniflare({
-    modules: true,
-    modulesRoot: outdir,
-    modulesRules: [{ type: 'CompiledWasm', include: ['**/*.wasm'] }],
-    scriptPath: join(outdir, 'stdin.js'),
-    compatibilityDate: '2026-01-01',
-    cf: false,
-    outboundService: ({ url }) => {
-      sent.push(url);
-      return new Response(
-        'page',
-        url.endsWith('/away') ? { status: 302, headers: { location: 'https://other.test/' } } : {},
-      );
-    },
+  const worker = await startWorker(t, source, ({ url }) => {
+    sent.push(url);
+    return new Response(
+      'page',
+      url.endsWith('/away') ? { status: 302, headers: { location: 'https://other.test/' } } : {},
+    );
   });
-  t.after(() => worker.dispose());
   const statuses = [];
   for (const target of ['https://example.com/', 'https://example.com/away', 'https://other.test/', 'no URL']) {
     const response = await worker.dispatchFetch(`http://worker.test/?url=${encodeURIComponent(target)}`);

@@ -49,3 +49,9 @@ test('behind a proxy, each range is judged in the URL, after a redirect too', as
   const { error, outcome } = await client.request('http://a.test/in');
   assert.deepEqual([outcome.reason, error.cause.code, proxy.requests.length], ['not-retryable', 'ERR_NOT_PUBLIC', 5]);
 });
+
+test('shouldRetry cannot have a refused address tried again', async (t) => {
+  const [{ url }, { fetch }] = [await serve(t, play(200)), open(t, { publicOnly: true })];
+  const { outcome } = await createClient({ fetch, shouldRetry: () => true }).request(url);
+  assert.deepEqual([outcome.reason, outcome.attempts, outcome.waitedMs], ['not-retryable', 0, 0]);
+});

@@ -9,8 +9,8 @@ import { PlainHeaders } from './plain-headers.ts';
 
 export function plainResponseOf(reply: Reply): Received & Marked {
   const { status, statusText, message, body } = reply;
-  // One without a body is handed to `read` as it is.
-  if (isBodiless(message.method, status)) return responseOf(reply);
+  // One without a body is handed to `read` as it is, and a failure may have to be cloned.
+  if (isBodiless(message.method, status) || status >= 400) return responseOf(reply);
   return {
     isPlain: true,
     [FROM_NETWORK]: true,

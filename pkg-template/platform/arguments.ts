@@ -67,8 +67,8 @@ export function transportInit(request: Request | undefined, init: Init): Init {
   return passed;
 }
 
-/** `undefined` unless it is an array of http(s) URLs. */
+/** `undefined` unless it is an array of http(s) URLs. A wildcard would parse as a name, and match nothing. */
 export function originsOf(urls: unknown): string[] | undefined {
-  const isValid = (url: unknown): boolean => /^https?:\/\//i.test(String(url)) && URL.canParse(String(url));
+  const isValid = (url: unknown): boolean => /^https?:\/\/[^*]+$/i.test(String(url)) && URL.canParse(String(url));
   return Array.isArray(urls) && urls.every(isValid) ? urls.map((url) => new URL(url).origin) : undefined;
 }

@@ -36,7 +36,8 @@ export function guardMetered(
   moreMs: number,
   usefulBytes: number,
 ): void {
-  if (typeof response.body?.getReader !== 'function') {
+  // `client.run` may give any value.
+  if (typeof response?.clone !== 'function' || typeof response.body?.getReader !== 'function') {
     guardLimited(task, response, controller, ms, true);
     return;
   }

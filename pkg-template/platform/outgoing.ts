@@ -1,6 +1,7 @@
 // A client's request, as each attempt sends it.
 
 import { type Init, isRequest, textOfUrl, transportInit } from './arguments.ts';
+import { sendGlobally } from './global-fetch.ts';
 import { type PlainResponse, plainFetchOf, type Received, type Upload } from './plain-fetch.ts';
 import {
   ABOUT_THE_BODY,
@@ -86,6 +87,11 @@ export class Outgoing {
 
   get mayHaveBody(): boolean {
     return this.#init.body != null || this.request !== undefined;
+  }
+
+  /** Right only before `followRedirects`. */
+  get wantsRedirects(): boolean {
+    return (this.#init.redirect ?? 'follow') === 'follow';
   }
 
   get headers(): Headers {
@@ -199,9 +205,9 @@ export class Outgoing {
     const headers = given ?? (plain && !this.withholdsHeaders ? this.#headers : this.headersToSend());
     const init = { ...this.#init, headers, signal } as Init;
     if (this.isStream) init.duplex ??= 'half';
-    if (this.request && takesRequest(send, this.request)) return send(this.request, init);
+    if (this.request && takesRequest(send, this.request)) return sendGlobally(this.request, init, this.url);
     if (this.#body?.clone) init.body = this.request?.body ?? null;
-    if (!plain || !this.#parsed) return send(this.url, init);
+    if (!plain || !this.#parsed) return transport ? transport(this.url, init) : sendGlobally(this.url, init, this.url);
     this.upload = { bytes: 0, isWorking: true };
     return plain(this.#parsed, init, this.upload);
   }

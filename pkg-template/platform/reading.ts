@@ -7,7 +7,7 @@ import { decodeUtf8, joinChunks, viewOf } from './bytes.ts';
 import { decodeDeclared } from './charset.ts';
 import type { BodyStart } from './command-options.ts';
 import { type PlainResponse, type Received, takesPlainResponse } from './plain-fetch.ts';
-import { KEEP_GZIP, type Marked, withFields } from './response-marks.ts';
+import { KEEP_GZIP, type Marked, rebuilt } from './response-marks.ts';
 
 /** `'start'` is the first `maxBytes` of a body, however long it is. */
 type Read = 'text' | 'json' | 'bytes' | 'start' | ((response: PlainResponse, context: object) => unknown);
@@ -193,15 +193,8 @@ class CountedBody {
       else stream.close();
     };
     const body = new ReadableStream({ pull, cancel: () => this.release() }, { highWaterMark: 0 });
-    const { status, statusText, headers, url, redirected } = original;
-    // The constructor refuses a reason phrase that is not ASCII.
-    const counted = new Response(body, {
-      status,
-      headers: headers as HeadersInit,
-      statusText: statusText?.replace(/[^ -~]/g, '?'),
-    });
-    Object.defineProperty(counted, 'json', { value: async () => parseQuietly(await counted.text()) });
-    return withFields(counted, { statusText, url, redirected, [KEEP_GZIP]: original[KEEP_GZIP] });
+    const counted = rebuilt(original, body);
+    return Object.defineProperty(counted, 'json', { value: async () => parseQuietly(await counted.text()) });
   }
 
   asPlainResponse(): PlainResponse & Marked {

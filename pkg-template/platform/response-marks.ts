@@ -14,6 +14,17 @@ export interface Marked {
   [KEEP_GZIP]?: (() => void) | undefined;
 }
 
+/** The same response with another body. */
+export function rebuilt(
+  original: Pick<Response, 'status' | 'statusText' | 'url' | 'redirected'> & Marked & { headers: object },
+  body: BodyInit,
+): Response {
+  const { status, statusText, headers, url, redirected } = original;
+  // The constructor refuses a reason phrase that is not ASCII.
+  const init = { status, headers: headers as HeadersInit, statusText: statusText?.replace(/[^ -~]/g, '?') };
+  return withFields(new Response(body, init), { statusText, url, redirected, [KEEP_GZIP]: original[KEEP_GZIP] });
+}
+
 /** Gives a response fields that its constructor does not take. Its clones get them too. */
 export function withFields<Subject extends object>(response: Subject, fields: object): Subject {
   for (const name of Reflect.ownKeys(fields)) {

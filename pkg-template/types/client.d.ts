@@ -25,6 +25,11 @@ export interface HostLimits {
    */
   concurrency?: number | 'auto' | undefined;
   /**
+   * With `'body'`, a successful `fetch` counts against `concurrency` until its body is read, cancelled or timed out.
+   * @default 'headers'
+   */
+  holdUntil?: 'headers' | 'body' | undefined;
+  /**
    * A ceiling that always holds, shared by all clients on one store.
    * @default Infinity
    */
@@ -67,6 +72,19 @@ export interface NextRequest {
   headers: Headers;
 }
 
+export interface FailedResponse {
+  status: number;
+  headers: Headers;
+  /** Its first 8 KB, or as much as came within a second. */
+  body: string;
+}
+
+/** The part of the Cache API that a client uses. */
+export interface ResponseCache {
+  match(request: Request): Promise<Response | null | undefined> | Response | null | undefined;
+  put(request: Request, response: Response): unknown;
+}
+
 /** What can be set for a whole client, and for one call through `init.retry`. */
 export interface CallPolicy extends RetryPolicy {
   /** Hears of each retry, each end and each store error. If it throws, that is reported and the result stands. */
@@ -82,6 +100,11 @@ export interface CallPolicy extends RetryPolicy {
    * alone. If it throws, nothing is sent, and the call ends as `not-retryable` with that error.
    */
   beforeSend?: ((next: NextRequest) => unknown) | undefined;
+  /**
+   * Reads a wait from a failed response. A number of milliseconds makes the response a rate limit with that wait,
+   * whatever its status, and `undefined` keeps the usual reading. It is not asked about a challenge page.
+   */
+  waitHint?: ((response: FailedResponse) => number | undefined | Promise<number | undefined>) | undefined;
   /**
    * The call's headers go only to these origins, and to that of the URL which you gave or listed. A redirect or an added
    * item that leads elsewhere goes without them. The User-Agent goes everywhere.
@@ -119,12 +142,20 @@ export interface ClientOptions extends CallPolicy {
   /** The limits of every host, or a function of the host key that gives them. */
   perHost?: HostLimits | ((hostKey: string) => HostLimits | undefined) | undefined;
   /**
-   * What shares a limit. The key may hold a token, so stores and `stats()` see only its hash.
+   * What shares a limit. The key may hold a token, so stores and `stats()` see only its hash. `body` is
+   * `undefined` unless the request's body is a string.
    * @default the URL's origin, unhashed
    */
-  hostKey?: ((request: { url: string; method: string; headers: Headers }) => string) | undefined;
+  hostKey?:
+    | ((request: { url: string; method: string; headers: Headers; body: string | undefined }) => string)
+    | undefined;
   /** Shares each host's pause, pace, quota and outage state with other processes. */
   store?: Store | undefined;
+  /**
+   * Answers a GET from an earlier response to the same URL, with no turn and no attempt. Only whole 2xx responses are
+   * put in it, and they never expire. It is for developing a scraper, and is not an HTTP cache.
+   */
+  cache?: ResponseCache | undefined;
   /**
    * Obeys robots.txt and its Crawl-delay, under the product token of `userAgent`, which is then required.
    * @default false
@@ -248,6 +279,16 @@ export interface Client {
    * @throws a `TimeoutError` when the deadline passes in flight, or the reason of an abort.
    */
   fetch(input: string | URL | Request, init?: FetchInit): Promise<Response>;
+  /**
+   * `retryGet` under this client's pacing for the URL's host. `fetchOnce` makes the request, with any HTTP client or a
+   * browser. It may give a response of fetch, got, axios, Playwright or Puppeteer. Any other value is a success.
+   * @throws {RetryError} when it gives up on a response, or else what `fetchOnce` last threw.
+   */
+  run<Value>(
+    url: string | URL,
+    fetchOnce: (signal: AbortSignal) => Value | PromiseLike<Value>,
+    options?: CallOptions,
+  ): Promise<Value>;
   /** Fetches and reads one record. It rejects only on a bad option or the caller's abort. */
   request<R extends Read = 'text'>(
     input: string | URL | Request,

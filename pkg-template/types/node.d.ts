@@ -133,3 +133,14 @@ export declare function nodeTransport(options?: NodeTransportOptions): NodeTrans
  * await client.request(url, { read: saveTo('catalog.zip'), maxBodyBytes: Infinity });
  */
 export declare function saveTo(path: string | URL): (response: Response) => Promise<string>;
+
+export interface FileCache {
+  match(request: Request | URL | string): Promise<Response | undefined>;
+  put(request: Request | URL | string, response: Response): Promise<void>;
+}
+
+/**
+ * A `cache` for a client, in a folder that is created when it is first needed. Several processes may share one. It
+ * stores no request header and no `Set-Cookie`. Delete the folder to empty it.
+ */
+export declare function fileCache(folder: string | URL): FileCache;

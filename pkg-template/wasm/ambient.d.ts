@@ -6,3 +6,6 @@ declare module '#wasm' {
 
 /** The version in package.json, filled in by the build. */
 declare const PACKAGE_VERSION: string;
+
+/** It ships no types. node/file-cache.ts declares the few that it needs. */
+declare module 'cacache';

@@ -41,6 +41,10 @@ pub enum Action {
     BeforeCanary,
     /// Send the request that was kept as the canary: `Response` or `Error`.
     SendCanary,
+    /// Read the start of the failed response's body, and leave the whole of it for the caller: `Done`.
+    Peek,
+    /// Stop that reading, and show what came to `waitHint`, if there is one: `Peeked`.
+    EndPeek,
     /// Call `requestsPerAttempt` on the response: `Number`.
     CountRequests,
     /// Make the request that the response redirects to, and give it to `ClientCall::redirect`: `Choice`, which is

@@ -13,6 +13,7 @@ pub enum Input {
     Response(Head),
     Error(Box<Failure>),
     Body(Body),
+    Peeked(Box<Peeked>),
     /// `None` if the store failed.
     Stored(Option<Reply>),
     Number(f64),
@@ -29,13 +30,20 @@ pub enum Input {
 }
 
 /// A response up to its body.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Head {
     pub status: u16,
     /// In the form of `headers::Headers`.
     pub headers: String,
     /// Epoch milliseconds, against which the headers' dates are measured.
     pub received_at: f64,
+}
+
+/// The start of a failed response's body, and the wait that `waitHint` found in the response.
+#[derive(Debug, Default)]
+pub struct Peeked {
+    pub body: String,
+    pub hint_ms: Option<f64>,
 }
 
 /// What the transport threw.

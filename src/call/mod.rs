@@ -15,12 +15,15 @@ mod route;
 
 pub use action::{Action, Delivery, Ending, Event, Redirect, Step};
 pub use body::{BodyPlan, LeastSpeed, Progress, RecordRules, ResponseFacts, SizeLimit, TransferLimits, Version};
-pub use client::{Client, ClientCall, ClientRoute, Collection, Counts, HostId, HostSettings, Setup, Target, explain};
-pub use input::{Body, Failure, Head, Input, Refusal};
+pub use client::{
+    BodyPermit, Client, ClientCall, ClientRoute, Collection, Counts, HostId, HostSettings, Peeking, Setup, Target,
+    explain,
+};
+pub use input::{Body, Failure, Head, Input, Peeked, Refusal};
 pub use observation::{HostChange, Observation};
 pub use request::{
-    Audience, Chore, HeaderScope, KeySource, Preparation, RedirectRules, RepeatSettings, RequestFacts, RobotsQuery,
-    RobotsVerdict, is_credential,
+    Audience, CacheUse, Chore, HeaderScope, KeySource, Preparation, RedirectRules, RepeatSettings, RequestFacts,
+    RobotsQuery, RobotsVerdict, is_credential,
 };
 pub use retry_loop::{Call, Hooks};
 pub use route::{Direct, Route};

@@ -90,6 +90,7 @@ enum Stage {
     New,
     Admitting,
     Sending,
+    Peeking,
     Redirecting,
     CountingRequests,
     Completing,
@@ -112,6 +113,12 @@ const OUT_OF_TIME: Stop = Stop::for_now(Reason::BudgetExhausted, 0.0);
 
 impl Loop {
     fn advance(&mut self, input: Input, cx: &mut Context, route: &mut dyn Route) -> Next {
+        let is_peeking = cfg!(feature = "client") && matches!(self.stage, Stage::Peeking);
+        if is_peeking && matches!(input, Input::Aborted | Input::HookFailed) {
+            // The call is over, but its host must still hear of the response.
+            route.report(&mut self.attempt, cx);
+            cx.operation.record(&self.attempt.assessment);
+        }
         match (self.stage, input) {
             (_, Input::Aborted) => Err(Exit(Stop::for_good(Reason::Aborted), Delivery::Interruption)),
             (_, Input::HookFailed) => Err(Exit(Stop::for_good(Reason::NotRetryable), Delivery::Interruption)),
@@ -120,6 +127,7 @@ impl Loop {
             (Stage::New, Input::BadOption) => Err(refuse(Delivery::Interruption, cx)),
             (Stage::Admitting, input) => self.admit(input, cx, route),
             (Stage::Sending, input) => self.receive(input, cx, route),
+            (Stage::Peeking, input) => self.peek(Some(input), cx, route),
             (Stage::Redirecting, input) => self.redirect(input, cx, route),
             (Stage::CountingRequests, input) => {
                 if let Input::Number(requests) = input {
@@ -170,8 +178,18 @@ impl Loop {
                 self.attempt.take_error(&failure, carried, cx.operation)?;
                 route.reassess(&failure, &mut self.attempt.assessment);
             }
+            // `client.run` was given a value that is no response.
+            Input::Done if cfg!(feature = "client") => self.attempt.take_response(Assessment::SUCCESS),
             _ if route.extend(&mut self.attempt, cx) => return Ok(Action::Continue.until(self.attempt.until)),
             _ => self.attempt.time_out(cx),
+        }
+        self.peek(None, cx, route)
+    }
+
+    fn peek(&mut self, input: Option<Input>, cx: &mut Context, route: &mut dyn Route) -> Next {
+        if let Some(step) = cfg!(feature = "client").then(|| route.peek(input, &mut self.attempt, cx)).flatten() {
+            self.stage = Stage::Peeking;
+            return Ok(step);
         }
         route.report(&mut self.attempt, cx);
         self.attempt.record(cx)?;
@@ -213,7 +231,7 @@ impl Loop {
         if let Some(step) = route.complete(input, &mut self.attempt, cx)? {
             return Ok(step);
         }
-        if self.hooks.should_retry && self.attempt.assessment.can_be_overridden() {
+        if self.hooks.should_retry && self.attempt.assessment.can_be_overridden() && !route.is_final() {
             self.stage = Stage::AskingShouldRetry;
             let (attempt, category) = (cx.operation.attempts().max(1), self.attempt.assessment.category);
             return Ok(Action::ShouldRetry { attempt, category }.until(cx.deadline()));

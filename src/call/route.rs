@@ -48,6 +48,16 @@ pub trait Route {
         false
     }
 
+    /// Looks for a wait in the body of a failed response, if it may have one. `input` is `None` at first.
+    fn peek(&mut self, _input: Option<Input>, _attempt: &mut Attempt, _cx: &mut Context) -> Option<Step> {
+        None
+    }
+
+    /// Whether `shouldRetry` has no say on the attempt.
+    fn is_final(&self) -> bool {
+        false
+    }
+
     /// Hears of an attempt's headers, error or timeout.
     fn report(&mut self, _attempt: &mut Attempt, _cx: &mut Context) {}
 

@@ -43,6 +43,14 @@ impl Announcement {
     }
 }
 
+/// Makes a refusal's wait into a spent quota of requests with a name, which holds only the calls that draw on it.
+pub fn spend_named_quota(quotas: &mut Vec<Announcement>, wait_ms: f64) {
+    let index = quotas.iter().position(|it| it.name.is_some() && it.unit == REQUESTS);
+    let (name, limit) = index.map(|index| quotas.remove(index)).map_or((None, None), |it| (it.name, it.limit));
+    let (name, unit) = (name.or_else(|| Some("shared".into())), REQUESTS.into());
+    quotas.insert(0, Announcement { name, unit, limit, remaining: 0.0, reset_ms: Some(wait_ms), refills: false });
+}
+
 /// The counts of a quota of requests.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RateLimit {

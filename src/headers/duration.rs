@@ -51,6 +51,11 @@ pub fn parse_number(text: &str) -> Option<Number> {
     rest.is_empty().then_some(number)
 }
 
+/// A number of whole things.
+pub fn parse_count(text: &str) -> Option<f64> {
+    parse_number(text).map(|number| number.times(1.0).floor()).filter(|count| count.is_finite())
+}
+
 /// The milliseconds in a duration with units: `30s`, `1m0s`, `5 seconds`.
 pub fn parse_duration(mut text: &str) -> Option<f64> {
     let mut total = 0.0;

@@ -6,24 +6,6 @@ use super::duration::parse_number;
 /// No honest value of the headers read here is longer, so a longer one is ignored unread.
 pub const MAX_VALUE_LEN: usize = 8192;
 
-/// Every header that the core reads, separated by spaces. Only these are copied out of a response.
-pub const NAMES: &str = "age date retry-after retry-after-ms x-ms-retry-after-ms \
-    cf-mitigated x-vercel-mitigated x-amzn-waf-action x-should-retry stripe-should-retry \
-    ratelimit ratelimit-policy ratelimit-limit ratelimit-remaining ratelimit-reset \
-    x-ratelimit-limit x-ratelimit-remaining x-ratelimit-reset x-ratelimit-reset-after \
-    ratelimit-name x-ratelimit-resource x-ratelimit-bucket \
-    x-rate-limit-limit x-rate-limit-remaining x-rate-limit-reset \
-    x-ratelimit-limit-requests x-ratelimit-remaining-requests x-ratelimit-reset-requests \
-    x-ratelimit-limit-tokens x-ratelimit-remaining-tokens x-ratelimit-reset-tokens \
-    x-ratelimit-limit-project-tokens x-ratelimit-remaining-project-tokens x-ratelimit-reset-project-tokens \
-    anthropic-ratelimit-requests-limit anthropic-ratelimit-requests-remaining anthropic-ratelimit-requests-reset \
-    anthropic-ratelimit-tokens-limit anthropic-ratelimit-tokens-remaining anthropic-ratelimit-tokens-reset \
-    anthropic-ratelimit-input-tokens-limit anthropic-ratelimit-input-tokens-remaining \
-    anthropic-ratelimit-input-tokens-reset \
-    anthropic-ratelimit-output-tokens-limit anthropic-ratelimit-output-tokens-remaining \
-    anthropic-ratelimit-output-tokens-reset \
-    x-shopify-shop-api-call-limit";
-
 /// Headers as lines of `name:value` with lower-case names: one string is cheap to pass into WebAssembly.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Headers<'a>(pub &'a str);
@@ -46,6 +28,20 @@ impl<'a> Headers<'a> {
     pub fn should_retry(self) -> Option<bool> {
         let word = self.get("x-should-retry").or_else(|| self.get("stripe-should-retry"))?;
         word.to_ascii_lowercase().parse().ok()
+    }
+
+    /// Whether a refusal says that only its own resource is limited, as Discord's do.
+    pub fn is_limit_narrow(self) -> bool {
+        match self.get("x-ratelimit-scope") {
+            Some("shared") => true,
+            Some("user") => self.get("x-ratelimit-bucket").is_some(),
+            _ => false,
+        }
+    }
+
+    /// False for most responses, and for a cached one, which tells of somebody else's quota some time ago.
+    pub(super) fn tells_of_limits(self) -> bool {
+        self.0.contains("limit") && self.age_ms() == 0.0
     }
 
     /// How long the response sat in a cache.

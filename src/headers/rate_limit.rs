@@ -2,7 +2,8 @@
 
 use super::announcement::{Announcement, REQUESTS, RateLimit, tightest_request_quota};
 use super::date::{SMALLEST_EPOCH_MS, SMALLEST_EPOCH_SECONDS, parse_date};
-use super::duration::{parse_duration, parse_number, time_until, whole_ms};
+use super::dialects::{Count, DIALECTS, Dialect, Reset};
+use super::duration::{parse_count, parse_duration, parse_number, time_until, whole_ms};
 use super::fields::{bare_item, members, unquoted, value_of};
 use super::map::Headers;
 
@@ -17,52 +18,14 @@ pub enum ResetUnit {
     EpochMs,
 }
 
-/// A dialect with a header each for limit, remaining and reset.
-struct Triplet {
-    /// What comes before and after those words.
-    around: (&'static str, &'static str),
-    name: Option<&'static str>,
-    unit: &'static str,
-    refills: bool,
-}
-
-impl Triplet {
-    const fn window(prefix: &'static str) -> Self {
-        Self { around: (prefix, ""), name: None, unit: REQUESTS, refills: false }
-    }
-
-    const fn bucket(prefix: &'static str, suffix: &'static str, unit: &'static str) -> Self {
-        Self { around: (prefix, suffix), name: None, unit, refills: true }
-    }
-}
-
-const IETF_PREFIX: &str = "ratelimit-";
-
-const TRIPLETS: [Triplet; 10] = [
-    Triplet::window(IETF_PREFIX),
-    Triplet::window("x-ratelimit-"),
-    Triplet::window("x-rate-limit-"),
-    Triplet::bucket("x-ratelimit-", "-requests", REQUESTS),
-    Triplet::bucket("x-ratelimit-", "-tokens", "tokens"),
-    Triplet { name: Some("project"), ..Triplet::bucket("x-ratelimit-", "-project-tokens", "tokens") },
-    Triplet::bucket("anthropic-ratelimit-requests-", "", REQUESTS),
-    Triplet::bucket("anthropic-ratelimit-tokens-", "", "tokens"),
-    Triplet::bucket("anthropic-ratelimit-input-tokens-", "", "input-tokens"),
-    Triplet::bucket("anthropic-ratelimit-output-tokens-", "", "output-tokens"),
-];
-
 /// Every policy in the headers. `now` is epoch milliseconds.
 pub fn parse_rate_limits(headers: Headers, now: f64, unit: ResetUnit) -> Vec<Announcement> {
-    // A cached response tells of somebody else's quota, some time ago.
-    if !headers.0.contains("limit") || headers.age_ms() > 0.0 {
+    if !headers.tells_of_limits() {
         return Vec::new();
     }
     let mut reader = Reader { headers, server_time: headers.server_time(now), unit, found: Vec::new() };
     reader.read_combined_field();
-    for triplet in &TRIPLETS {
-        reader.read_triplet(triplet);
-    }
-    reader.read_used_of_capacity();
+    DIALECTS.iter().for_each(|dialect| reader.read_dialect(dialect));
     reader.found
 }
 
@@ -92,11 +55,13 @@ impl Reader<'_> {
     /// `RateLimit`, as a dictionary (IETF draft 7) or as a list of named policies (draft 8 and later).
     fn read_combined_field(&mut self) {
         let Some(field) = self.headers.get("ratelimit") else { return };
-        let entries = ["limit", "remaining", "reset"].map(|key| value_of(field, ',', key).map(bare_item));
+        // Close separates the dictionary's entries with semicolons.
+        let entry = |key| value_of(field, ',', key).or_else(|| value_of(field, ';', key)).map(bare_item);
+        let entries = ["limit", "remaining", "reset"].map(entry);
         let [limit, remaining, reset] = entries;
-        if let Some(remaining) = remaining.and_then(count) {
+        if let Some(remaining) = remaining.and_then(parse_count) {
             let reset_ms = reset.and_then(|reset| self.reset_ms(reset, self.unit));
-            self.add(None, REQUESTS, false, RateLimit { limit: limit.and_then(count), remaining, reset_ms });
+            self.add(None, REQUESTS, false, RateLimit { limit: limit.and_then(parse_count), remaining, reset_ms });
         }
         let is_dictionary = entries.iter().any(Option::is_some);
         for member in members(field, ',').take(MAX_POLICIES) {
@@ -110,42 +75,58 @@ impl Reader<'_> {
 
     fn read_policy(&mut self, name: Option<&str>, member: &str) {
         let parameter = |key, later_key| value_of(member, ';', key).or_else(|| value_of(member, ';', later_key));
-        let Some(remaining) = parameter("r", "a").and_then(count) else { return };
+        let Some(remaining) = parameter("r", "a").and_then(parse_count) else { return };
         let reset_ms = parameter("t", "w").and_then(|reset| self.reset_ms(reset, self.unit));
         let policies = self.headers.get("ratelimit-policy").unwrap_or_default();
         let policy = members(policies, ',').find(|policy| policy_name(policy) == name).unwrap_or_default();
-        let limit = value_of(policy, ';', "q").and_then(count);
+        let limit = value_of(policy, ';', "q").and_then(parse_count);
         // The drafts spell the default unit both ways.
         let unit = value_of(policy, ';', "qu").map(unquoted).filter(|unit| !matches!(*unit, "" | "request"));
         self.add(name, unit.unwrap_or(REQUESTS), false, RateLimit { limit, remaining, reset_ms });
     }
 
-    fn read_triplet(&mut self, triplet: &Triplet) {
-        let (headers, (prefix, suffix)) = (self.headers, triplet.around);
-        let get = |word: &str| headers.get(&[prefix, word, suffix].concat());
-        let Some(remaining) = get("remaining") else { return };
-        let (limits, resets) = (get("limit").unwrap_or_default(), get("reset").unwrap_or_default());
-        let reset_after = get("reset-after").and_then(|after| self.reset_ms(nth(after, 0), ResetUnit::Seconds));
-        let reset_date = parse_date(resets).map(|instant| time_until(instant, self.server_time));
-        let names = ["resource", "bucket", "name"].into_iter().find_map(get).or(triplet.name);
+    fn read_dialect(&mut self, dialect: &Dialect) {
+        let headers = self.headers;
+        let (counts, limits) = match dialect.count {
+            Count::Remaining(name) | Count::Used(name) => (headers.get(name), None),
+            Count::UsedOfLimit => headers.get(dialect.limit).and_then(|both| both.split_once('/')).unzip(),
+        };
+        let Some(counts) = counts else { return };
+        let limits = limits.or(headers.get(dialect.limit)).unwrap_or_default();
+        let names = dialect.named_by.iter().find_map(|name| headers.get(name)).or(dialect.name);
         // Lists run in parallel, one member for each policy.
-        for (index, remaining) in members(remaining, ',').enumerate().take(MAX_POLICIES) {
-            let Some(remaining) = count(bare_item(remaining)) else { continue };
-            let reset_ms = reset_after.or(reset_date).or_else(|| self.reset_ms(nth(resets, index), self.unit));
-            let counts = RateLimit { limit: count(nth(limits, index)), remaining, reset_ms };
-            // A vendor's limit of 0 says that the policy does not apply. The IETF's says to wait for the reset.
-            if counts.limit != Some(0.0) || prefix == IETF_PREFIX {
-                self.add(names.map(|names| nth(names, index)), triplet.unit, triplet.refills, counts);
+        for (index, count) in members(counts, ',').enumerate().take(MAX_POLICIES) {
+            let (count, limit) = (parse_count(bare_item(count)), parse_count(nth(limits, index)));
+            let remaining = match dialect.count {
+                Count::Remaining(_) => count,
+                Count::Used(_) | Count::UsedOfLimit => limit.zip(count).map(|(limit, used)| (limit - used).max(0.0)),
+            };
+            if let Some(remaining) = remaining.filter(|_| limit != Some(0.0) || dialect.obeys_zero) {
+                let counts = RateLimit { limit, remaining, reset_ms: self.time_to(&dialect.reset, index) };
+                self.add(names.map(|names| nth(names, index)), dialect.unit, dialect.refills, counts);
             }
         }
     }
 
-    /// Shopify's `32/40`, a leaky bucket.
-    fn read_used_of_capacity(&mut self) {
-        let mut parts = members(self.headers.get("x-shopify-shop-api-call-limit").unwrap_or_default(), '/').map(count);
-        if let (Some(Some(used)), Some(Some(capacity))) = (parts.next(), parts.next()) {
-            let remaining = (capacity - used).max(0.0);
-            self.add(None, REQUESTS, true, RateLimit { limit: Some(capacity), remaining, reset_ms: None });
+    /// The time to the reset of the policy at `index`.
+    fn time_to(&self, reset: &Reset, index: usize) -> Option<f64> {
+        let get = |name| self.headers.get(name);
+        match *reset {
+            Reset::Unstated => None,
+            Reset::In(name) => {
+                let resets = get(name)?;
+                let to_date = parse_date(resets).map(|instant| time_until(instant, self.server_time));
+                to_date.or_else(|| self.reset_ms(nth(resets, index), self.unit))
+            }
+            Reset::InOrAfter(name, after) => get(after)
+                .and_then(|seconds| self.reset_ms(nth(seconds, 0), ResetUnit::Seconds))
+                .or_else(|| self.time_to(&Reset::In(name), index)),
+            Reset::Within(ms) => Some(ms),
+            Reset::WithinMsIn(name) => self.reset_ms(get(name)?, ResetUnit::Ms),
+            Reset::Aligned(lengths) => {
+                let length = lengths.get(index)?;
+                Some(time_until(((self.server_time / length).floor() + 1.0) * length, self.server_time))
+            }
         }
     }
 
@@ -174,10 +155,6 @@ fn policy_name(member: &str) -> Option<&str> {
 /// The bare member at `index` of a list; the last, if the list is shorter.
 fn nth(list: &str, index: usize) -> &str {
     bare_item(members(list, ',').take(index + 1).last().unwrap_or_default())
-}
-
-fn count(text: &str) -> Option<f64> {
-    parse_number(text).map(|number| number.times(1.0).floor()).filter(|count| count.is_finite())
 }
 
 #[cfg(test)]

@@ -10,12 +10,14 @@ const TIMESTAMP_WINDOW_MS: f64 = 366.0 * 864e5;
 
 /// The wait that a response asks for. `now` is epoch milliseconds.
 pub fn wait_hint(headers: Headers, now: f64) -> Option<f64> {
-    read_hint(headers, now, TIMESTAMP_WINDOW_MS)
+    exact_wait(headers).or_else(|| retry_after(headers, now, TIMESTAMP_WINDOW_MS))
 }
 
-/// The same, but a past timestamp of any age is no wait. As seconds it would close a whole host for decades.
+/// The same, but a past timestamp of any age is no wait. As seconds it would close a whole host for decades. And
+/// 0 milliseconds, which Azure sends beside a real Retry-After, count only if there is no other hint.
 pub fn host_wait_hint(headers: Headers, now: f64) -> Option<f64> {
-    read_hint(headers, now, TIMESTAMP_WINDOW_MS.max(now - SMALLEST_EPOCH_MS))
+    let (exact, oldest_ms) = (exact_wait(headers), TIMESTAMP_WINDOW_MS.max(now - SMALLEST_EPOCH_MS));
+    exact.filter(|ms| *ms > 0.0).or_else(|| retry_after(headers, now, oldest_ms)).or(exact)
 }
 
 /// The wait in a Retry-After value; the longest, if the header was sent more than once.
@@ -23,16 +25,19 @@ pub fn parse_retry_after(value: &str, server_time: f64) -> Option<f64> {
     longest_wait(value, server_time, TIMESTAMP_WINDOW_MS)
 }
 
-/// A timestamp may be up to `oldest_ms` old.
-fn read_hint(headers: Headers, now: f64, oldest_ms: f64) -> Option<f64> {
-    let exact = ["retry-after-ms", "x-ms-retry-after-ms"]
+fn exact_wait(headers: Headers) -> Option<f64> {
+    ["retry-after-ms", "x-ms-retry-after-ms"]
         .iter()
         .filter_map(|name| headers.get(name))
         .flat_map(|value| members(value, ','))
         .filter_map(parse_number)
         .map(|number| whole_ms(number.times(1.0)))
-        .reduce(f64::max);
-    exact.or_else(|| longest_wait(headers.get("retry-after")?, headers.server_time(now), oldest_ms))
+        .reduce(f64::max)
+}
+
+/// A timestamp may be up to `oldest_ms` old.
+fn retry_after(headers: Headers, now: f64, oldest_ms: f64) -> Option<f64> {
+    longest_wait(headers.get("retry-after")?, headers.server_time(now), oldest_ms)
 }
 
 fn longest_wait(value: &str, server_time: f64, oldest_ms: f64) -> Option<f64> {

@@ -10,6 +10,7 @@ use super::demand::Need;
 use super::departures::Departures;
 use super::latency::Latency;
 use super::limits::Limits;
+use super::meters::KnownLimits;
 use super::observer::Observer;
 use super::queue::{Place, Queue};
 use super::quota_view::QuotaView;
@@ -21,7 +22,7 @@ use super::state::State;
 use super::status::Status;
 use super::ticket::{Ticket, Turn};
 use super::time::NEVER;
-use crate::headers::Announcement;
+use crate::headers::{Announcement, REQUESTS};
 use crate::retry::Assessment;
 
 /// How often a permit's holder calls `Host::renew`.
@@ -123,11 +124,28 @@ impl<C: Coordinator> Host<C> {
 
     /// The heartbeat of a permit's holder. False if the ticket is for no permit.
     pub fn renew(&mut self, ticket: Ticket, now: f64) -> bool {
+        self.lease(ticket, now + PERMIT_LEASE_MS)
+    }
+
+    /// Lets a permit's holder stay silent until a time. False if the ticket is for no permit.
+    pub fn lease(&mut self, ticket: Ticket, until: f64) -> bool {
         let is_held = self.queue.has_permit(ticket.place);
         if is_held {
-            self.queue.expect(ticket.place, now + PERMIT_LEASE_MS);
+            self.queue.expect(ticket.place, until);
         }
         is_held
+    }
+
+    /// Lets no request leave until this one has been reported, or at the latest until a time.
+    pub fn wait_for_report(&mut self, ticket: Ticket, until: f64) {
+        self.departures.unread_refusal = (ticket.place, until);
+    }
+
+    /// Counts requests that left before these limits were known.
+    pub fn charge_earlier(&mut self, requests: f64, limits: &KnownLimits, now: f64) {
+        let mut need = Need::PLAIN;
+        need.cost.set(REQUESTS, requests);
+        self.state.meters.charge_known(&need, limits, now, 0.0);
     }
 
     pub fn is_unanswered(&self, ticket: Ticket) -> bool {

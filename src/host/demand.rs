@@ -37,6 +37,9 @@ impl Cost {
     }
 }
 
+/// Under these first segments, a quota with a name is counted apart for each id, as at Discord.
+const GROUPS_BY_RESOURCE: [&str; 3] = ["channels", "guilds", "webhooks"];
+
 /// The part of an API that a request is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Endpoint {
@@ -44,6 +47,8 @@ pub struct Endpoint {
     pub group: Key,
     /// Of its first three.
     pub path: Key,
+    /// Of the id that follows one of `GROUPS_BY_RESOURCE`, or else 0.
+    pub resource: Key,
 }
 
 impl Endpoint {
@@ -52,13 +57,27 @@ impl Endpoint {
         let has_digit = |segment: &str| segment.bytes().any(|byte| byte.is_ascii_digit());
         let is_prefix =
             |segment: &&str| matches!(*segment, "" | "api" | "rest") || (segment.len() <= 4 && has_digit(segment));
-        let segments = path.split('/').skip_while(is_prefix).map(|it| if has_digit(it) { "*" } else { it });
+        let segments = path.split('/').skip_while(is_prefix);
+        let mut leading = segments.clone();
+        let id = leading.next().filter(|first| GROUPS_BY_RESOURCE.contains(first)).and_then(|_| leading.next());
+        let resource = id.filter(|id| has_digit(id)).map_or(0, |id| key(0, id.as_bytes()));
+        let segments = segments.map(|it| if has_digit(it) { "*" } else { it });
         let mut keys = segments.take(3).scan(0, |from, segment| {
             *from = key(*from, segment.as_bytes());
             Some(*from)
         });
         let group = keys.next().unwrap_or(key(0, b"*"));
-        Self { group, path: keys.last().unwrap_or(group) }
+        Self { group, path: keys.last().unwrap_or(group), resource }
+    }
+
+    /// Whether they are the same, leaving the resource aside.
+    pub fn is_like(self, other: Self) -> bool {
+        (self.group, self.path) == (other.group, other.path)
+    }
+
+    /// The name of the quotas that its resource has to itself, if it has a resource.
+    pub fn resource_scope(self) -> Option<Key> {
+        (self.resource != 0).then(|| key(self.path, &self.resource.to_le_bytes()))
     }
 }
 
@@ -71,7 +90,8 @@ pub struct Demand {
 }
 
 impl Demand {
-    pub const PLAIN: Self = Self { endpoint: Endpoint { group: 0, path: 0 }, cost: Cost::UNSTATED, priority: 0.0 };
+    pub const PLAIN: Self =
+        Self { endpoint: Endpoint { group: 0, path: 0, resource: 0 }, cost: Cost::UNSTATED, priority: 0.0 };
 }
 
 /// A demand, once it is known which of the host's quotas it draws on.
@@ -106,7 +126,7 @@ mod tests {
     fn versions_and_ids_do_not_tell_endpoints_apart() {
         let [one, other, users] =
             ["/api/v10/channels/1/messages", "/channels/22/messages/7", "/2/users"].map(Endpoint::of);
-        assert!(one == other && one.group != users.group);
+        assert!(one.is_like(other) && one.resource != other.resource && one.group != users.group);
         let [code, issues] = ["/search/code", "/search/issues"].map(Endpoint::of);
         assert!(code.group == issues.group && code.path != issues.path);
         assert_eq!(Endpoint::of("/7"), Endpoint::of("/page-12345"));

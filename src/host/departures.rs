@@ -17,6 +17,8 @@ pub struct Departures {
     /// The permit of a call that had timed out.
     pub slow: Place,
     pub canary: Place,
+    /// The permit of a refusal whose body may ask for a pause, and the time by which that is known.
+    pub unread_refusal: (Place, f64),
 }
 
 impl Departures {
@@ -28,5 +30,6 @@ impl Departures {
         probe: None,
         slow: Place::NOWHERE,
         canary: Place::NOWHERE,
+        unread_refusal: (Place::NOWHERE, NEVER),
     };
 }

@@ -53,13 +53,16 @@ pub struct View<'a> {
     pub last_sent: f64,
     pub release_delay_ms: f64,
     pub is_probing: bool,
+    /// Until when the body of a refusal may yet turn out to ask for a pause.
+    pub refusal_read_by: f64,
 }
 
 /// Gives the time at which it opens: `NEVER` if it is open, and infinity if it takes an answer to open it.
 type Gate = fn(&View) -> f64;
 
 /// Of gates that open together, the last is named as the cause.
-const GATES: [(Cause, Gate); 7] = [
+const GATES: [(Cause, Gate); 8] = [
+    (Cause::Concurrency, |view| view.refusal_read_by),
     (Cause::Rate, |view| view.paced_turn),
     (Cause::Robots, |view| view.crawl_delay_ends),
     (Cause::Concurrency, concurrency),

@@ -1,6 +1,8 @@
 //! What the caller allows for one host.
 
-use super::meters::KnownLimits;
+use super::demand::REQUEST_UNIT;
+use super::meters::{KnownLimit, KnownLimits};
+use crate::headers::Ceiling;
 use crate::retry::LONGEST_WAIT_MS;
 
 const DEFAULT_CONCURRENCY: u32 = 8;
@@ -18,6 +20,8 @@ pub struct Limits {
     pub known: KnownLimits,
     pub max_queue: u32,
     pub adaptive: bool,
+    /// Whether a response that the caller gets keeps its permit until its body has been read.
+    pub holds_bodies: bool,
     /// Whether they are for a part of a host or for a site, whose calls pass their host's limits too.
     pub is_scope: bool,
 }
@@ -32,6 +36,7 @@ impl Default for Limits {
             known: KnownLimits::default(),
             max_queue: 10_000,
             adaptive: true,
+            holds_bodies: false,
             is_scope: false,
         }
     }
@@ -45,6 +50,17 @@ impl Limits {
     /// `connections` is the most that the runtime can have open.
     pub fn with_auto_concurrency(self, connections: u32) -> Self {
         Self { concurrency: MOST_AUTO_CONCURRENCY.min(connections), is_auto: true, ..self }
+    }
+
+    /// With what the server has stated, where that is stricter.
+    pub fn under(mut self, ceiling: Ceiling) -> Self {
+        if self.adaptive {
+            self.concurrency = self.concurrency.min(ceiling.concurrency.unwrap_or(u32::MAX));
+            if let Some((limit, window_ms)) = ceiling.rate {
+                self.known.add(KnownLimit { limit, window_ms: window_ms.min(LONGEST_WAIT_MS), unit: REQUEST_UNIT });
+            }
+        }
+        self
     }
 
     pub fn first_concurrency(&self) -> u32 {

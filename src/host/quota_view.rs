@@ -1,6 +1,6 @@
 //! One process's side of a host's quotas: which of them a call draws on, and what its unanswered requests have taken.
 
-use super::demand::{Cost, Demand, Endpoint, Key, MAIN_SCOPE, Need};
+use super::demand::{self, Cost, Demand, Endpoint, Key, MAIN_SCOPE, Need};
 use super::meters::{Mark, Reading, TRAVEL_MS};
 use super::queue::{Place, Queue};
 use super::scopes::{Scope, Scopes};
@@ -89,12 +89,24 @@ impl QuotaView {
         });
         let own = self.sent.iter().position(|sent| sent.place == ticket.place);
         own.and_then(|index| self.sent.get_mut(index)).into_iter().for_each(|sent| sent.answered_at = now);
-        let others = announced.iter().filter(|it| it.unit != REQUESTS || it.refills_steadily());
-        let read = |announcement: &Announcement| {
+        // `count` is whichever window is the tightest now. Another may be the tightest after its reset.
+        let is_window = |it: &&Announcement| it.unit == REQUESTS && !it.refills_steadily();
+        let has_windows = announced.iter().filter(is_window).count() > 1;
+        let others =
+            announced.iter().filter(|it| !is_window(it) || (has_windows && it.limit.and(it.reset_ms).is_some()));
+        let read = |(announcement, is_one_of_several): (&Announcement, bool)| {
             let mut reading = Reading::new(announcement, &ticket.demand.cost, ticket.since, now);
+            if is_one_of_several {
+                // Most such windows have no name.
+                reading.id = demand::key(reading.id, &reading.limit.to_le_bytes());
+            }
             let marks = own.and_then(|index| self.sent.get(index)).map(|sent| &sent.marks).filter(|it| it.0 == key);
             reading.mark = marks.and_then(|it| it.1.iter().find(|(id, _)| *id == reading.id)).map(|(_, mark)| *mark);
             reading.was_refused = assessment.category == Some(Category::RateLimited);
+            if is_one_of_several && reading.mark.is_some() {
+                // Its last requests are spent exactly, under `count`. Counting some twice here would leave them unused.
+                return reading;
+            }
             // A mark accounts for those that left later.
             let unmarked = self.sent.iter().take(own.filter(|_| reading.mark.is_some()).unwrap_or(usize::MAX));
             let near = unmarked.filter(|sent| sent.at > ticket.since - TRAVEL_MS && sent.place != ticket.place);
@@ -103,7 +115,7 @@ impl QuotaView {
             near.filter(|sent| self.is_in(key, sent, state)).for_each(|sent| reading.add_unseen(&sent.cost));
             reading
         };
-        (scope, count.iter().chain(others).map(read).collect())
+        (scope, count.iter().map(|it| (it, false)).chain(others.map(|it| (it, is_window(&it)))).map(read).collect())
     }
 
     fn is_in(&self, scope: Key, sent: &Sent, state: &State) -> bool {

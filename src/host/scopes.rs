@@ -46,6 +46,8 @@ struct EndpointScope {
     endpoint: Endpoint,
     /// Its scope's.
     key: Key,
+    /// Whether each of its resources has a scope of its own instead.
+    is_by_resource: bool,
     /// The greatest limit that it has announced for each unit. Several models may answer on one path.
     largest: Vec<(Key, f64)>,
     heard_at: f64,
@@ -61,28 +63,36 @@ impl Scopes {
         if announced.is_empty() {
             return Scope::NONE;
         }
-        let former = self.0.iter().position(|it| it.endpoint == endpoint).and_then(|index| self.0.remove(index));
+        let former = self.0.iter().position(|it| it.endpoint.is_like(endpoint)).and_then(|index| self.0.remove(index));
         let names = announced.iter().filter_map(|it| it.name.as_ref()).fold(0, |from, name| key(from, name.as_bytes()));
         let limits = announced.iter().fold(0, |from, it| key(from, &it.limit.unwrap_or_default().to_le_bytes()));
         let scope = match names {
             0 => Scope { key: former.as_ref().map_or(limits, |it| it.key), group: 0 },
-            key => Scope { key, group: endpoint.group },
+            key => Scope { key: endpoint.resource_scope().unwrap_or(key), group: endpoint.group },
         };
+        let is_by_resource = names != 0 && endpoint.resource != 0;
         let earlier = former.map(|it| it.largest).unwrap_or_default();
         let largest = announced.iter().filter_map(|it| {
             let unit = key(0, it.unit.as_bytes());
             Some((unit, earlier.iter().filter(|it| it.0 == unit).fold(it.limit?, |most, it| most.max(it.1))))
         });
         self.0.truncate(ENDPOINTS_KEPT - 1);
-        self.0.push_front(EndpointScope { endpoint, key: scope.key, largest: largest.collect(), heard_at: now });
+        self.0.push_front(EndpointScope {
+            endpoint,
+            key: scope.key,
+            is_by_resource,
+            largest: largest.collect(),
+            heard_at: now,
+        });
         scope
     }
 
     /// The key of the quotas that a request is likely to draw on.
     pub fn of(&self, endpoint: Endpoint, main: Scope) -> Key {
         let in_group = || self.0.iter().filter(|it| it.endpoint.group == endpoint.group);
-        match in_group().find(|it| it.endpoint == endpoint).or_else(|| in_group().next()) {
-            Some(route) if route.key != main.key => route.key,
+        let route = in_group().find(|it| it.endpoint.is_like(endpoint)).or_else(|| in_group().next());
+        match route.map(|it| endpoint.resource_scope().filter(|_| it.is_by_resource).unwrap_or(it.key)) {
+            Some(key) if key != main.key => key,
             None if endpoint.group != 0 && ![0, endpoint.group].contains(&main.group) => UNKNOWN_SCOPE,
             _ => MAIN_SCOPE,
         }
@@ -91,7 +101,7 @@ impl Scopes {
     /// A unit and its limit, if the call costs more than its own endpoint has lately said that it allows. Any other
     /// call is sent, since only an answer can show that a guess was wrong.
     pub fn exceeded_by(&self, demand: &Demand, now: f64) -> Option<(Key, f64)> {
-        let route = self.0.iter().find(|it| it.endpoint == demand.endpoint && now < it.heard_at + PATIENCE_MS)?;
+        let route = self.0.iter().find(|it| it.endpoint.is_like(demand.endpoint) && now < it.heard_at + PATIENCE_MS)?;
         route.largest.iter().copied().find(|(unit, limit)| demand.cost.of(*unit) > Some(*limit))
     }
 

@@ -1,6 +1,6 @@
 //! What the end of one request says about its host.
 
-use crate::retry::{Assessment, Category, Verdict};
+use crate::retry::{Assessment, Category, NO_CAPACITY, Verdict};
 
 /// Of the statuses that do not say "slow down", this is the only one that limiters commonly use.
 pub const LIMITER_STATUS: Option<u16> = Some(503);
@@ -26,8 +26,8 @@ impl Signal {
         match (assessment.status, assessment.category) {
             (_, Some(Category::RateLimited)) => Self::Refused,
             (_, Some(Category::Challenge)) | (Some(403), _) => Self::Forbidden,
-            (Some(408 | 502..=504 | 520..=524 | 529), _) if assessment.hint_ms.is_some() => Self::Refused,
-            (Some(408 | 502..=504 | 520..=524 | 529), _) => Self::Failed,
+            (Some(408 | NO_CAPACITY | 502..=504 | 520..=524 | 529), _) if assessment.hint_ms.is_some() => Self::Refused,
+            (Some(408 | NO_CAPACITY | 502..=504 | 520..=524 | 529), _) => Self::Failed,
             (Some(500..600), _) => Self::Broken,
             (Some(_), _) | (None, None) => Self::Answered,
             (None, _) if assessment.verdict == Verdict::Temporary => Self::Failed,

@@ -148,7 +148,9 @@ impl<C: Coordinator> Status<'_, C> {
 
     /// When all gates are open, and which opens last.
     pub(super) fn opening(&self, paced_turn: f64, quotas_open: f64) -> (f64, Cause) {
+        let (refusal, read_by) = self.departures.unread_refusal;
         gates::opening(&View {
+            refusal_read_by: if self.queue.is_unanswered(refusal) { read_by } else { NEVER },
             state: self.state,
             concurrency: self.concurrency(),
             queue: self.queue,

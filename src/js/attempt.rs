@@ -33,6 +33,8 @@ pub struct AttemptValues {
 pub struct HeadReader<'a> {
     pub needs_headers: &'a dyn Fn(u16) -> bool,
     pub wall_now: &'a dyn Fn() -> f64,
+    /// For `client.run`: gives a value's status and headers as fields. A value that has none is then a success.
+    pub view: Option<fn(&JsValue) -> JsValue>,
 }
 
 impl AttemptValues {
@@ -49,6 +51,7 @@ impl AttemptValues {
     pub fn describe_response(&self, reader: &HeadReader) -> JsResult<Input> {
         let head = self.head(reader)?;
         head.map(Input::Response)
+            .or(reader.view.map(|_| Input::Done))
             .ok_or_else(|| type_error("the request gave a value with no status; it must give the response"))
     }
 
@@ -74,7 +77,8 @@ impl AttemptValues {
     }
 
     fn head(&self, reader: &HeadReader) -> JsResult<Option<Head>> {
-        let Some(response) = self.response.as_ref().and_then(Response::of) else { return Ok(None) };
+        let viewed = reader.view.zip(self.response.as_ref()).map(|(view, response)| view(response));
+        let Some(response) = viewed.as_ref().or(self.response.as_ref()).and_then(Response::of) else { return Ok(None) };
         let Some(status) = response.valid_status() else { return Ok(None) };
         let headers = if (reader.needs_headers)(status) { header_lines(&response.headers())? } else { String::new() };
         let received_at = if headers.is_empty() { 0.0 } else { (reader.wall_now)() };

@@ -40,6 +40,11 @@ pub trait Frontend {
         Ok(())
     }
 
+    /// See `HeadReader::view`.
+    fn view(&self) -> Option<fn(&JsValue) -> JsValue> {
+        None
+    }
+
     /// The server that a request is for.
     fn peer(&self) -> Option<Peer> {
         None
@@ -266,6 +271,7 @@ impl Driver {
                 let reader = HeadReader {
                     needs_headers: &|it| frontend.needs_headers(it, &self.call.operation.policy),
                     wall_now: &|| injected_now.unwrap_or_else(wall_now),
+                    view: frontend.view(),
                 };
                 match is_response {
                     true => self.attempt.describe_response(&reader),

@@ -2,7 +2,7 @@
 
 use super::values::{JsResult, duck_type, finite, text};
 use crate::call::ResponseFacts;
-use crate::headers::{MAX_VALUE_LEN, NAMES, RANGE_NAMES};
+use crate::headers::{BASE_NAMES, MAX_VALUE_LEN, RANGE_NAMES, all_names};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(raw_module = "#platform/headers.ts")]
@@ -21,7 +21,10 @@ duck_type!(Response {
 });
 
 thread_local! {
-    static READER: HeaderReader = HeaderReader::new(NAMES, MAX_VALUE_LEN);
+    static READER: HeaderReader = match cfg!(feature = "client") {
+        true => HeaderReader::new(&all_names(), MAX_VALUE_LEN),
+        false => HeaderReader::new(BASE_NAMES, MAX_VALUE_LEN),
+    };
     static RANGE_READER: HeaderReader = HeaderReader::new(RANGE_NAMES, MAX_VALUE_LEN);
 }
 

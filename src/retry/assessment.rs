@@ -4,8 +4,8 @@ use super::outcome::Category;
 use super::policy::Policy;
 use super::repeat::Repeat;
 use crate::headers::{
-    Announcement, Headers, REQUESTS, RateLimit, ResetUnit, host_wait_hint, parse_rate_limits, tightest_request_quota,
-    wait_hint,
+    Announcement, Headers, REQUESTS, RateLimit, ResetUnit, host_wait_hint, parse_rate_limits, spend_named_quota,
+    tightest_request_quota, wait_hint,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +36,7 @@ pub struct Assessment {
     pub status: Option<u16>,
     /// The wait that the server asked for. For a client it is never 0.
     pub hint_ms: Option<f64>,
-    /// Whether that is only the time to a spent quota's reset.
+    /// Whether that is only the time to a spent quota's reset, and so holds just the calls that draw on that quota.
     pub is_hint_implied: bool,
     /// The wait that came with a success, which counts only if its body is refused.
     pub unused_hint_ms: Option<f64>,
@@ -45,6 +45,18 @@ pub struct Assessment {
     /// False only when the failure proves that the server got nothing.
     pub maybe_sent: bool,
 }
+
+/// A wait that was found in another place than the usual headers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StatedWait {
+    /// It counts as a header would.
+    InBody(f64),
+    /// From `waitHint`. It makes the response a rate limit, whatever its status and headers.
+    ByCaller(f64),
+}
+
+/// Groq's "no capacity at present".
+pub const NO_CAPACITY: u16 = 498;
 
 /// "Accepted": the server is still making what was asked for.
 pub const NOT_READY: u16 = 202;
@@ -94,28 +106,52 @@ impl Assessment {
         policy: &Policy,
         unit: ResetUnit,
     ) -> (Self, Vec<Announcement>) {
-        let asked_ms = host_wait_hint(headers, now);
+        Self::with_stated_wait((status, headers, now), None, policy, unit)
+    }
+
+    /// The same, for a response whose body has been looked at.
+    pub fn with_stated_wait(
+        (status, headers, now): (u16, Headers, f64),
+        stated: Option<StatedWait>,
+        policy: &Policy,
+        unit: ResetUnit,
+    ) -> (Self, Vec<Announcement>) {
+        let (asked_ms, is_callers_word) = match stated {
+            Some(StatedWait::InBody(ms)) => (Some(ms), false),
+            Some(StatedWait::ByCaller(ms)) => (Some(ms), true),
+            None => (host_wait_hint(headers, now), false),
+        };
         let mut quotas = parse_rate_limits(headers, now, unit);
         quotas.retain(|quota| quota.reset_ms <= Some(LONGEST_RESET_MS));
         let spent = quotas.iter().filter(|quota| quota.is_spent());
 
-        let is_limited = status == 429 || (status == 403 && (asked_ms.is_some() || spent.clone().next().is_some()));
-        let category = if is_limited { Some(Category::RateLimited) } else { category_of(status) };
+        let is_limited = is_callers_word
+            || status == 429
+            || (status == 403 && (asked_ms.is_some() || spent.clone().next().is_some()));
+        let category = match status {
+            _ if is_limited => Some(Category::RateLimited),
+            NO_CAPACITY => Some(Category::Server),
+            _ => category_of(status),
+        };
         let temporary = is_limited
             || is_temporary(status)
-            || matches!(status, 520..=524 | 529)
+            || matches!(status, NO_CAPACITY | 520..=524 | 529)
             || (status == 409 && policy.repeat == Repeat::Keyed)
             || (status == 413 && asked_ms.is_some());
         let advice = headers.should_retry().filter(|_| status >= 400);
         let mut assessment = Self::of_status(status, headers, temporary || advice == Some(true), category, policy);
-        if advice == Some(false) {
-            assessment = assessment.overridden(false);
+        if is_callers_word || advice == Some(false) {
+            assessment = assessment.overridden(is_callers_word);
         }
 
         let spent_requests = spent.filter(|quota| is_limited && quota.unit == REQUESTS);
         let implied_ms = spent_requests.filter_map(Announcement::next_unit_ms).reduce(f64::max);
         assessment = assessment.with_hint(asked_ms.or(implied_ms).filter(|wait| *wait > 0.0));
+        let is_narrow = is_limited && headers.is_limit_narrow();
         if let Some(hint_ms) = assessment.hint_ms {
+            if is_narrow {
+                spend_named_quota(&mut quotas, hint_ms);
+            }
             quotas.iter_mut().for_each(|quota| quota.yield_to_hint(hint_ms));
         }
         let windows = Vec::from_iter(quotas.iter().filter(|quota| !quota.refills_steadily()).cloned());
@@ -123,7 +159,7 @@ impl Assessment {
         (
             Self {
                 quota: tightest_request_quota(&windows),
-                is_hint_implied: asked_ms.is_none() && assessment.hint_ms.is_some(),
+                is_hint_implied: (asked_ms.is_none() || is_narrow) && assessment.hint_ms.is_some(),
                 unused_hint_ms,
                 ..assessment
             },
@@ -222,7 +258,7 @@ mod tests {
         let temporary =
             |dialect| (0..1000).filter(|status| assess(*status, "", dialect).0 == Temporary).collect::<Vec<_>>();
         assert_eq!(temporary(Dialect::Base), [408, 429, 500, 502, 503, 504]);
-        assert_eq!(temporary(CLIENT), [408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524, 529]);
+        assert_eq!(temporary(CLIENT), [408, 429, 498, 500, 502, 503, 504, 520, 521, 522, 523, 524, 529]);
     }
 
     #[test]

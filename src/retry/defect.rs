@@ -85,6 +85,19 @@ impl Defect {
     }
 }
 
+/// Browsers report a network's failure as a `TypeError` too, so those of a faulty program are known by their words.
+const TYPE_ERROR_PHRASES: &str = "is not a function|is not a constructor|is not iterable|cannot read propert|\
+    cannot set propert|cannot destructure|assignment to constant|is not an object|can't access property|is undefined";
+
+/// Whether an error is a fault of the caller's own code, which no retry can heal.
+pub fn is_bug(error: &ErrorChain) -> bool {
+    error.0.first().is_some_and(|link| match link.name.as_str() {
+        "ReferenceError" | "SyntaxError" | "RangeError" | "URIError" | "EvalError" | "AssertionError" => true,
+        "TypeError" => error.matches("", TYPE_ERROR_PHRASES),
+        _ => false,
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

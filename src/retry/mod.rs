@@ -11,9 +11,9 @@ mod outcome;
 mod policy;
 mod repeat;
 
-pub use assessment::{Assessment, Dialect, NOT_READY, Verdict, category_of};
+pub use assessment::{Assessment, Dialect, NO_CAPACITY, NOT_READY, StatedWait, Verdict, category_of};
 pub use backoff::Backoff;
-pub use defect::{Defect, NOT_PUBLIC};
+pub use defect::{Defect, NOT_PUBLIC, is_bug};
 pub use error_chain::{ErrorChain, ErrorLink, Peer};
 pub use error_shapes::{assess_error, category_in_body};
 pub use identity::Fingerprint;

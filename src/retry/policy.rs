@@ -66,6 +66,11 @@ impl Policy {
         }
     }
 
+    /// The caller's own `attemptTimeoutMs`, if it is finite.
+    pub fn given_timeout_ms(&self) -> Option<f64> {
+        self.attempt_timeout_ms.filter(|ms| !self.has_default_timeout && ms.is_finite())
+    }
+
     /// Makes the budget a deadline for the whole call.
     pub fn set_budget(&mut self, budget_ms: f64) {
         (self.budget_ms, self.has_default_budget) = (budget_ms, false);

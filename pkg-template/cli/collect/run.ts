@@ -1,6 +1,7 @@
 // A run of `collect` or `crawl`: checks and opens everything, runs the job, and reports.
 
 import { openClient } from '../../client.ts';
+import { fileCache } from '../../node/file-cache.ts';
 import { clientOptions, splay } from '../client-options.ts';
 import { EXIT, usageError } from '../failure.ts';
 import type { Flags } from '../flags/parse.ts';
@@ -52,6 +53,7 @@ export async function runJob(job: Job, given: Flags, log: Log): Promise<number> 
       ...guard,
       fetch: transport.fetch(),
       store,
+      cache: flags.cache === undefined ? undefined : fileCache(flags.cache),
       signal,
       onEvent: eventReporter(log, tally),
     });

@@ -8,7 +8,7 @@ export type Form = 'single' | 'collect' | 'crawl';
 const ONLY_FOR: [forms: Form[], flags: string][] = [
   [
     ['collect', 'crawl'],
-    '--concurrency --per-host --journal --failed --out-dir --redis --names --refresh --robots --max-pages',
+    '--concurrency --per-host --journal --failed --out-dir --cache --redis --names --refresh --robots --max-pages',
   ],
   [['collect'], '--url-column --next'],
   [['crawl'], '--depth --exclude'],
@@ -64,7 +64,7 @@ export function checkCombinations(given: string[], form: Form): void {
   }
   // Each of these decides the method. With -G, data goes into the URL and decides nothing.
   const methods = [given.includes('--get') ? [] : DATA, ['--form', '--form-string'], ['--upload-file'], ['--head']];
-  for (const rivals of [methods, [['--fail'], ['--fail-with-body']]]) {
+  for (const rivals of [methods, [['--fail'], ['--fail-with-body']], [['--cache'], ['--limit-rate']]]) {
     const [one, other] = rivals.flatMap((names) => names.find((name) => given.includes(name)) ?? []);
     if (other) throw usageError(`${one} and ${other} cannot be used together`);
   }

@@ -84,6 +84,7 @@ export interface Flags {
   failed?: string;
   outDir?: string;
   redis?: string;
+  cache?: string;
   urlColumn?: string | number;
   names?: 'id' | 'path';
   robots?: boolean;
@@ -289,6 +290,7 @@ function describeCommand({ outputs, bodyParts, formParts }: Sequences, isCrawl: 
   flag('--out-dir <folder>', 'save each body as a file in this folder', values.fileNameFrom);
   flag('--concurrency <count>', 'requests at once, over all hosts (default: 32)', values.countFrom);
   flag('--per-host <count>', 'the most at once to a host, or auto (default: 8)', values.perHostFrom);
+  flag('--cache <folder>', 'keep each page here, and never fetch it again', values.fileNameFrom);
   flag('--redis <url>', "share each host's limits with other processes");
   flag('--names <id|path>', 'name those files by id, or as crawl does by path', values.namingFrom);
   flag('--refresh', "ask again for the journal's items, and fetch what has changed");

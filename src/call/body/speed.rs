@@ -2,7 +2,7 @@
 
 use super::facts::Progress;
 use crate::call::attempt::{Attempt, Context};
-use crate::retry::{CLIENT_ATTEMPT_TIMEOUT_MS, Policy};
+use crate::retry::{CLIENT_ATTEMPT_TIMEOUT_MS, Operation, Policy};
 
 /// Under the default budget, `read` may work for this long without taking more of its body.
 const LONGEST_WORK_MS: f64 = 300_000.0;
@@ -22,7 +22,14 @@ impl LeastSpeed {
 
     /// For a body that the caller reads itself. `None` if the caller has set that body's limit.
     pub fn of_returned_body(policy: &Policy) -> Option<Self> {
-        (policy.body_timeout_ms.is_none() && policy.has_default_budget).then_some(Self::DEFAULT)
+        // A caller who waits that long for headers has a slow source, such as a model that streams a word at a time.
+        let patient = policy.given_timeout_ms().filter(|ms| *ms > Self::DEFAULT.ms).map(|ms| Self { ms, bytes: 1.0 });
+        (policy.body_timeout_ms.is_none() && policy.has_default_budget).then_some(patient.unwrap_or(Self::DEFAULT))
+    }
+
+    /// How long such a body has before it is first checked, or ended.
+    pub fn first_limit_ms(operation: &Operation, now: f64) -> f64 {
+        operation.body_time_ms(now).max(Self::of_returned_body(&operation.policy).map_or(0.0, |speed| speed.ms))
     }
 
     /// Brings the attempt's timer forward to the next check.

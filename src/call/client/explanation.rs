@@ -72,7 +72,10 @@ pub fn explain(
             ),
             _,
         )
-        | (_, Some(category), None) => format!("the last attempt met a {} error", category.name()),
+        | (_, Some(category), None) => {
+            let article = if matches!(category, Category::Auth | Category::Unknown) { "an" } else { "a" };
+            format!("the last attempt met {article} {} error", category.name())
+        }
         (_, Some(Category::RateLimited), Some(status @ 200..300)) => {
             format!("the last attempt met a rate limit, with status {status}")
         }

@@ -6,7 +6,7 @@ use super::scope::{Part, Sibling, Site, site_name};
 use super::stoppage::Stoppage;
 use crate::call::request::RobotsCache;
 use crate::fleet::Member;
-use crate::headers::ResetUnit;
+use crate::headers::{Ceiling, ResetUnit};
 use crate::host::{Cause, Limits, NEVER, Slowdown, Stats};
 use crate::retry::Fingerprint;
 use slab::Slab;
@@ -49,6 +49,9 @@ pub struct HostEntry {
     pub counts: Counts,
     pub reset_unit: ResetUnit,
     pub model: Member,
+    /// The caller's limits and the server's, of which the model has the stricter.
+    given: Limits,
+    ceiling: Ceiling,
     /// How often it has answered with each status.
     pub statuses: Vec<(u16, f64)>,
     /// Of the bodies that `request` and `collect` have read.
@@ -83,8 +86,19 @@ impl HostEntry {
         }
     }
 
+    /// The caller must pass on the model's wake-ups.
+    pub(super) fn set_ceiling(&mut self, ceiling: Ceiling, now: f64) {
+        let former = std::mem::replace(&mut self.ceiling, ceiling);
+        self.model.set_limits(self.given.under(ceiling), now);
+        if let (None, Some((limit, _)), true) = (former.rate, ceiling.rate, self.given.adaptive) {
+            let earlier = self.counts.attempts.min(self.given.first_concurrency().into()).min(limit);
+            self.model.charge_earlier(earlier, &Limits::default().under(ceiling).known, now);
+        }
+    }
+
     fn set_limits(&mut self, limits: Limits, now: f64) -> Vec<u32> {
-        self.model.set_limits(limits, now);
+        self.given = limits;
+        self.model.set_limits(limits.under(self.ceiling), now);
         std::iter::from_fn(|| self.model.next_wakeup()).collect()
     }
 }
@@ -174,6 +188,8 @@ impl Client {
             counts: Counts::default(),
             reset_unit: settings.reset_unit,
             model: Member::new(settings.limits, self.has_store),
+            given: settings.limits,
+            ceiling: Ceiling::default(),
             statuses: Vec::new(),
             bytes: 0.0,
             hides_refusals: false,
@@ -250,7 +266,7 @@ impl Client {
     /// Of the files of origins that share a host, the one with the longest delay counts. Gives the tasks to wake.
     pub(super) fn set_crawl_delay(&mut self, host: &HostId, key: &str, crawl_delay_ms: f64, now: f64) -> Vec<u32> {
         let Some(entry) = self.host_mut(host) else { return Vec::new() };
-        let limits = *entry.model.limits();
+        let limits = entry.given;
         if crawl_delay_ms == limits.crawl_delay_ms
             || (crawl_delay_ms < limits.crawl_delay_ms && key != entry.crawl_delay_key)
         {

@@ -32,7 +32,7 @@ impl ClientRoute<'_, '_> {
         if was_probe {
             machine.end_probe();
         }
-        let woken = match (attempt.assessment.status, sign) {
+        let woken = match (attempt.has_response.then_some(()), sign) {
             (Some(_), _) => machine.note_answer(sent_at, cx.now),
             (None, Sign::Refused) => machine.note_contact(sent_at, cx.now),
             (None, _) => Vec::new(),

@@ -1,5 +1,6 @@
 //! What a client adds to a call: a turn at the host before each request, and a record and a report after it.
 
+mod body_permit;
 mod canary;
 mod collection;
 mod completion;
@@ -12,6 +13,7 @@ mod local;
 mod machine;
 mod missing_name;
 mod obedience;
+mod peek;
 mod permit;
 mod reporting;
 mod route;
@@ -24,9 +26,10 @@ mod time_limits;
 mod timeline;
 mod turn;
 
+pub use body_permit::BodyPermit;
 pub use collection::Collection;
 pub use explanation::explain;
 pub use hosts::{Client, Counts, HostId, HostSettings};
 pub use route::ClientRoute;
-pub use state::{ClientCall, Setup};
+pub use state::{ClientCall, Peeking, Setup};
 pub use target::Target;

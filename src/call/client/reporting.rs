@@ -10,7 +10,7 @@ use crate::retry::{Assessment, Category, Verdict};
 impl ClientRoute<'_, '_> {
     /// At a request's headers, error or timeout.
     pub(super) fn tell_hosts(&mut self, attempt: &Attempt, cx: &mut Context) {
-        if std::mem::take(&mut self.call.is_address_refused) {
+        if self.call.is_address_refused {
             if self.call.hop.is_none() {
                 self.call.timeline.end_attempt(cx);
                 cx.operation.uncount_attempt();
@@ -28,9 +28,13 @@ impl ClientRoute<'_, '_> {
             && cx.operation.policy.repeat.allows(true);
         // A host may serve its robots.txt to those whom it has blocked.
         // A redirect's target may not last, and must not get what `beforeAttempt` adds.
-        let may_be_canary = is_success && only_looks && !self.call.is_for_robots && self.call.hop.is_none();
+        let may_be_canary =
+            is_success && only_looks && !self.call.is_for_robots && !self.call.is_adapter && self.call.hop.is_none();
         let Some(entry) = self.call.host_id().and_then(|host| self.client.host_mut(host)) else { return };
         entry.count_status(assessment.status);
+        if let Some(ceiling) = self.call.ceiling.take().filter(|_| self.call.next.is_none()) {
+            entry.set_ceiling(ceiling, cx.now);
+        }
         let is_held_back = is_success && entry.hides_refusals && self.call.completion.reading.is_some();
         let blame = self.tell_scopes(&assessment, false, cx);
         let is_kept = self.at_host(cx, |admission, completion, permit, cx| {

@@ -1,5 +1,6 @@
 //! A client's `Route`: it joins one call to its client's hosts, and to its collection, for the length of a step.
 
+use super::body_permit::BodyPermit;
 use super::collection::Collection;
 use super::completion::Completion;
 use super::explanation::expired_option;
@@ -15,9 +16,9 @@ use crate::call::body::SpeedCheck;
 use crate::call::input::{Failure, Head, Input};
 use crate::call::observation::Observation;
 use crate::call::route::{Progress, Route};
-use crate::headers::Headers;
+use crate::headers::{Ceiling, Headers};
 use crate::host::{Cause, Demand, RENEW_EVERY_MS, Signal, is_refusal};
-use crate::retry::{Assessment, Category, Defect, NOT_PUBLIC, Policy, Reason, Stop, Verdict};
+use crate::retry::{Assessment, Category, Defect, NOT_PUBLIC, Policy, Reason, Stop, Verdict, is_bug};
 
 pub struct ClientRoute<'a, 'c> {
     pub call: &'a mut ClientCall,
@@ -110,6 +111,17 @@ impl ClientRoute<'_, '_> {
                 .is_some_and(|it| it.model.limits().adaptive && it.model.status().may_have_served())
     }
 
+    /// Takes the call's permit for its body, if the caller is about to get a success from a host that asks for that.
+    fn keep_permit_for_body(&mut self, attempt: &Attempt, cx: &Context) -> Option<()> {
+        let is_returned = attempt.assessment.verdict == Verdict::Success
+            && self.call.completion.reading.is_none()
+            && !self.call.is_adapter;
+        let key = self.call.host(self.client).filter(|it| is_returned && it.model.limits().holds_bodies)?.key.clone();
+        let (ticket, host) = (self.call.ticket.take()?, self.client.find(&key)?);
+        self.call.body_permit = Some(Box::new(BodyPermit::new(host, ticket, self.client, cx)));
+        Some(())
+    }
+
     /// The 403 of a host that has blocked us is not the page's, so a later try may help.
     fn defer_if_blocked(&self, attempt: &Attempt, cx: &Context) -> Result<(), Stop> {
         let is_forbidden = Signal::of(&attempt.assessment) == Signal::Forbidden;
@@ -124,6 +136,8 @@ impl Route for ClientRoute<'_, '_> {
         let assessment;
         (assessment, self.call.announced) =
             Assessment::for_client(head.status, Headers(&head.headers), head.received_at, policy, reset_unit);
+        self.call.ceiling = Ceiling::of(Headers(&head.headers));
+        self.call.peeked = self.wants_peek(&assessment).then(|| Box::new((head.clone(), false)));
         assessment
     }
 
@@ -151,11 +165,21 @@ impl Route for ClientRoute<'_, '_> {
             *assessment = assessment.failing(Verdict::Permanent, defect.category);
         } else if self.call.local.sign == Sign::NoSockets {
             *assessment = assessment.failing(Verdict::Temporary, Category::Local);
+        } else if assessment.category == Some(Category::Unknown) && is_bug(error) {
+            (*assessment, self.call.met_bug) = (assessment.failing(Verdict::Permanent, Category::Unknown), true);
         }
     }
 
     fn wraps_errors(&self) -> bool {
-        true
+        !self.call.is_adapter && !self.call.met_bug
+    }
+
+    fn peek(&mut self, input: Option<Input>, attempt: &mut Attempt, cx: &mut Context) -> Option<Step> {
+        self.advance_peek(input, attempt, cx)
+    }
+
+    fn is_final(&self) -> bool {
+        self.call.is_address_refused
     }
 
     fn wants_record(&self) -> bool {
@@ -163,6 +187,9 @@ impl Route for ClientRoute<'_, '_> {
     }
 
     fn admit(&mut self, input: Input, cx: &mut Context) -> Progress {
+        if self.call.is_cached {
+            return Ok(None);
+        }
         if let Some(step) = self.obey_robots(cx)? {
             return Ok(Some(step));
         }
@@ -189,7 +216,9 @@ impl Route for ClientRoute<'_, '_> {
 
     fn depart(&mut self, cx: &mut Context) -> Attempt {
         let mut attempt;
-        if self.call.hop.is_some() {
+        if self.call.is_cached {
+            attempt = Attempt::within(None, cx);
+        } else if self.call.hop.is_some() {
             attempt = time_limits::go_on(self.call.redirected_ms, cx);
             self.call.timeline.end_redirect(cx);
         } else {
@@ -240,7 +269,9 @@ impl Route for ClientRoute<'_, '_> {
         self.call.circumstances.expired = attempt.has_timed_out.then(expired);
         self.call.circumstances.was_too_slow = self.call.upload.take().is_some_and(|(check, _)| check.was_too_slow);
         self.call.timeline.note(&attempt.assessment);
-        self.tell_hosts(attempt, cx);
+        if !self.call.is_cached {
+            self.tell_hosts(attempt, cx);
+        }
     }
 
     fn redirect(&self, attempt: &Attempt) -> Option<Redirect> {
@@ -261,6 +292,7 @@ impl Route for ClientRoute<'_, '_> {
         if self.call.local.silence.is_some_and(|it| it.is_waiting) {
             return Ok(self.resume_machine_canary(&input, cx).or_else(|| self.find_owner(attempt, cx)));
         }
+        self.keep_permit_for_body(attempt, cx);
         let had_timed_out = attempt.has_timed_out;
         let progress = self.at_host(cx, |_, completion, permit, cx| completion.advance(input, attempt, permit, cx));
         if attempt.has_timed_out && !had_timed_out {

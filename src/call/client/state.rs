@@ -1,5 +1,6 @@
 //! What a client's call keeps between steps, and what its driver tells it and asks of it.
 
+use super::body_permit::BodyPermit;
 use super::completion::Completion;
 use super::explanation::Circumstances;
 use super::hosts::{Client, HostEntry, HostId};
@@ -10,8 +11,9 @@ use super::turn::{Admission, RequestHooks};
 use crate::call::body::{
     Asked, BodyPlan, Progress, RecordReading, RecordRules, ResponseFacts, SpeedCheck, TransferLimits,
 };
+use crate::call::input::Head;
 use crate::call::request::RedirectRules;
-use crate::headers::Announcement;
+use crate::headers::{Announcement, Ceiling};
 use crate::host::{Cost, Demand, Ticket};
 
 /// The options of a call that only a client has.
@@ -31,6 +33,21 @@ pub struct Setup {
     pub is_item: bool,
     /// The client's own call for a robots.txt, which is no operation of the caller's.
     pub is_for_robots: bool,
+    /// For `client.run`, whose requests are made by a function of the caller's.
+    pub is_adapter: bool,
+    pub peeking: Peeking,
+}
+
+/// Which failures' bodies a call looks into.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Peeking {
+    /// Its driver has no bodies to show.
+    #[default]
+    Never,
+    /// Those in which a known server states its wait.
+    Refusals,
+    /// All, for `waitHint`.
+    Failures,
 }
 
 /// How a call's latest attempt failed.
@@ -94,6 +111,9 @@ pub struct ScopeTurn {
 pub struct ClientCall {
     pub(super) task: u32,
     pub(super) is_for_robots: bool,
+    pub(super) is_adapter: bool,
+    /// Whether the cache has the response, so that the next request takes no turn and is no attempt.
+    pub is_cached: bool,
     pub(super) demand: Demand,
     /// The caller's request; `None` until it has been prepared.
     pub(super) first: Option<Target>,
@@ -115,8 +135,16 @@ pub struct ClientCall {
     pub(super) upload: Option<(SpeedCheck, Progress)>,
     /// Whether the transport has refused its address, so that nothing was sent.
     pub(super) is_address_refused: bool,
-    /// The quotas of the latest response.
+    /// Whether the latest error was a fault of the caller's own code.
+    pub(super) met_bug: bool,
+    /// The quotas and the ceiling of the latest response.
     pub(super) announced: Vec<Announcement>,
+    pub(super) ceiling: Option<Ceiling>,
+    pub(super) peeking: Peeking,
+    /// The response whose body is being looked into, and whether that reading is over.
+    pub(super) peeked: Option<Box<(Head, bool)>>,
+    /// For the driver, which must release it.
+    pub body_permit: Option<Box<BodyPermit>>,
     pub(super) admission: Admission,
     pub(super) scope: Option<Box<ScopeTurn>>,
     /// The round in which it has its turn at its site. It keeps that until its request has left.
@@ -139,6 +167,8 @@ impl ClientCall {
         Self {
             task,
             is_for_robots: setup.is_for_robots,
+            is_adapter: setup.is_adapter,
+            is_cached: false,
             demand: Demand { cost: setup.cost, priority: setup.priority, ..Demand::PLAIN },
             first: None,
             hop: None,
@@ -152,7 +182,12 @@ impl ClientCall {
             transfer: setup.transfer,
             upload: None,
             is_address_refused: false,
+            met_bug: false,
             announced: Vec::new(),
+            ceiling: None,
+            peeking: setup.peeking,
+            peeked: None,
+            body_permit: None,
             admission: Admission::new(task, now, hooks),
             scope: None,
             round: None,
@@ -272,7 +307,7 @@ impl ClientCall {
 
     /// The next attempt begins with the caller's request again, since a redirect's target may not last.
     pub(super) fn start_over(&mut self, client: &mut Client) {
-        (self.redirects, self.redirected_ms) = (0, 0.0);
+        (self.redirects, self.redirected_ms, self.is_cached, self.met_bug) = (0, 0.0, false, false);
         [self.hop.take(), self.next.take()].into_iter().for_each(|target| release(target, client));
     }
 

@@ -34,6 +34,7 @@ pub fn fit(policy: &mut Policy, latency: &Latency, timed_out_at: Option<f64>) {
         policy.attempt_timeout_ms = Some(timeout_ms.max(after_silence_ms));
     }
     if policy.has_default_budget {
+        let timeout_ms = timeout_ms.max(policy.given_timeout_ms().unwrap_or_default());
         let budget_ms = timeout_ms * CLIENT_BUDGET_MS / CLIENT_ATTEMPT_TIMEOUT_MS;
         policy.budget_ms = policy.budget_ms.max(budget_ms).max(after_silence_ms);
     }

@@ -1,5 +1,6 @@
 //! What must be done to a request before its first attempt, in which order, and by when.
 
+use super::cache::CacheUse;
 use super::repeat::{KeySource, RepeatSettings, RequestFacts};
 use crate::retry::Operation;
 
@@ -14,6 +15,7 @@ pub enum Chore {
     Identify,
     AddKey(KeySource),
     ConsultJournal,
+    ConsultCache,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,6 +27,7 @@ pub struct Preparation {
     pub shows_outcome: bool,
     pub is_item: bool,
     pub has_journal: bool,
+    pub cache: CacheUse,
 }
 
 /// The order of the chores. A key may be a hash of the id, and the journal must know whether the request has a key.
@@ -34,11 +37,17 @@ pub enum PreparationStage {
     Id,
     Key,
     Journal,
+    Cache,
 }
 
 impl Preparation {
-    pub const STAGES: [PreparationStage; 4] =
-        [PreparationStage::Body, PreparationStage::Id, PreparationStage::Key, PreparationStage::Journal];
+    pub const STAGES: [PreparationStage; 5] = [
+        PreparationStage::Body,
+        PreparationStage::Id,
+        PreparationStage::Key,
+        PreparationStage::Journal,
+        PreparationStage::Cache,
+    ];
 
     /// The stage's chore, if it has one, and its deadline. `request` is as the stages before have left it.
     pub fn chore(
@@ -60,6 +69,7 @@ impl Preparation {
                 (Chore::AddKey(self.repeat.apply(request, self.has_journal, &mut operation.policy)?), until)
             }
             PreparationStage::Journal if self.is_item => (Chore::ConsultJournal, until),
+            PreparationStage::Cache if self.cache.reads => (Chore::ConsultCache, CacheUse::deadline(operation, now)),
             _ => return None,
         })
     }

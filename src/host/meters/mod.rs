@@ -46,7 +46,7 @@ impl Meters {
         self.charge_known(need, limits, now, delay_ms);
     }
 
-    fn charge_known(&mut self, need: &Need, limits: &KnownLimits, now: f64, delay_ms: f64) {
+    pub fn charge_known(&mut self, need: &Need, limits: &KnownLimits, now: f64, delay_ms: f64) {
         self.known.retain(|log| log.is_in_use(now));
         for (limit, amount) in limits.charged_for(need.cost) {
             if !self.known.iter().any(|log| log.is_of(limit)) && self.known.len() < MOST_METERS {

@@ -1,5 +1,6 @@
 //! A client's call from end to end: preparing its request, running the loop, and shaping the result.
 
+use super::cache::CallCache;
 use super::error_body::read_error_body;
 use super::frontend::ClientFrontend;
 use super::hosts::HostKey;
@@ -8,13 +9,14 @@ use super::item::StartedItem;
 use super::observation::Observer;
 use super::options::CallSettings;
 use super::outgoing::{Malformed, Outgoing};
+use super::peek::Peek;
 use super::results;
 use super::robots_request::RobotsErrand;
 use super::shared::Shared;
 use super::target::target_of;
 use crate::call::{
-    Audience, Chore, ClientCall, Delivery, Ending, HeaderScope, Input, KeySource, Preparation, RequestFacts, Setup,
-    explain,
+    Audience, CacheUse, Chore, ClientCall, Delivery, Ending, HeaderScope, Input, KeySource, Peeking, Preparation,
+    RequestFacts, Setup, explain,
 };
 use crate::js::clock::iso_time;
 use crate::js::driver::Driver;
@@ -48,11 +50,13 @@ pub struct NewCall {
 impl NewCall {
     pub fn spawn(self, task: JsTask) -> u32 {
         let Self { client, options, outgoing, settings, item, robots } = self;
-        let CallSettings { mut retry, data, observe, before_attempt, before_send, reader } = settings;
+        let CallSettings { mut retry, data, observe, before_attempt, before_send, wait_hint, adapter, reader } =
+            settings;
         // The last response must be kept until its body has been read.
         retry.policy.return_last_response |= reader.as_ref().is_some_and(|it| it.error_body_bytes > 0.0);
         let Functions { should_retry, requests_per_attempt, .. } = &retry.functions;
         let is_response_private = reader.is_some()
+            && !data.has_cache
             && should_retry.as_ref().is_none_or(|it| takes_plain_response(it))
             && requests_per_attempt.is_none();
         let mut signals = std::mem::take(&mut retry.signals);
@@ -72,6 +76,8 @@ impl NewCall {
                 redirects: data.redirects,
                 is_item: item.is_some(),
                 is_for_robots: robots.is_some(),
+                is_adapter: adapter.is_some(),
+                peeking: if wait_hint.is_some() { Peeking::Failures } else { Peeking::Refusals },
             };
             let state = ClientCall::new(id, client.clock.now(), setup);
             let observer = observe.map(|listener| Observer { listener, number: 0.0 });
@@ -86,6 +92,9 @@ impl NewCall {
                 audience: Audience::default(),
                 before_attempt,
                 before_send,
+                adapter,
+                peek: Peek::new(wait_hint),
+                cache: None,
                 headers_to_send: JsValue::UNDEFINED,
                 robots_refusal: None,
                 observer,
@@ -152,6 +161,12 @@ impl RunningCall {
         if let Some(error) = self.frontend.robots_refusal.take().and_then(|it| it.take()) {
             self.driver.interruption = error;
         }
+        if let Some(cache) = self.frontend.cache.take() {
+            Box::pin(cache.finish(&ending.outcome, &mut self.driver, &self.frontend.client.warnings)).await;
+        }
+        if let Some(permit) = self.frontend.take_body_permit().filter(|_| ending.delivery == Delivery::Response) {
+            permit.give_to(&mut self.driver.attempt);
+        }
         let wanted_bytes = self.frontend.reader.as_ref().map_or(0.0, |reader| reader.error_body_bytes);
         let error_body = match self.driver.attempt.response.take_if(|_| wanted_bytes > 0.0) {
             Some(response) => Box::pin(read_error_body(response, wanted_bytes, &mut self.driver)).await,
@@ -196,14 +211,15 @@ impl RunningCall {
         }
         let user_agent = frontend.options().user_agent();
         user_agent.and_then(|it| frontend.outgoing.offer_user_agent(&it.value)).map_err(|error| driver.fail(error))?;
+        let method = text(&self.frontend.outgoing.method());
         let preparation = Preparation {
+            cache: self.open_cache(&method)?,
             repeat: self.frontend.data.repeat,
             may_have_body: self.frontend.outgoing.may_have_body(),
             shows_outcome: self.shows_outcome(),
             is_item: self.frontend.item.is_some(),
             has_journal: self.frontend.item.as_ref().is_some_and(|item| item.journal.is_some()),
         };
-        let method = text(&self.frontend.outgoing.method());
         let mut request = facts_of(&self.frontend.outgoing, &method);
         for stage in Preparation::STAGES {
             match preparation.chore(stage, request, &mut self.driver.call.operation, self.driver.now) {
@@ -214,6 +230,7 @@ impl RunningCall {
                 Some((Chore::Identify, until)) => self.identify(until).await?,
                 Some((Chore::AddKey(source), until)) => self.add_key(source, until).await?,
                 Some((Chore::ConsultJournal, until)) => self.consult_journal(&method, until).await?,
+                Some((Chore::ConsultCache, until)) => self.consult_cache(until).await?,
                 None => {}
             }
         }
@@ -233,7 +250,8 @@ impl RunningCall {
         let key = HostKey::of(&frontend.outgoing, &options).map_err(|error| driver.fail(error))?;
         let (agent, transport) = (frontend.data.robots_agent.as_deref(), options.fetch().map_err(Unsent::Fatal)?.value);
         let sees_hops = agent.is_some() || frontend.before_send.is_some();
-        let is_followed = frontend.outgoing.follow_redirects(&transport, sees_hops, frontend.audience.named.is_some());
+        let is_followed = frontend.adapter.is_none()
+            && frontend.outgoing.follow_redirects(&transport, sees_hops, frontend.audience.named.is_some());
         let target = target_of((&frontend.outgoing, &key), (&frontend.client, &options), agent, is_followed);
         frontend.state.set_target(target.map_err(Unsent::Fatal)?, &mut frontend.client.core.borrow_mut());
         Ok(())
@@ -287,6 +305,24 @@ impl RunningCall {
             Resume::Send => Ok(()),
             other => Err(Unsent::Resumed(other)),
         }
+    }
+
+    fn open_cache(&mut self, method: &str) -> Result<CacheUse, Unsent> {
+        let frontend = &mut self.frontend;
+        if !frontend.data.has_cache {
+            return Ok(CacheUse::default());
+        }
+        let has_range = frontend.outgoing.header_names().iter().any(|name| name == "range");
+        let cache_use = CacheUse::of(method, has_range, frontend.item.as_ref().is_some_and(|item| item.refresh));
+        let cache = frontend.options().cache().map_err(Unsent::Fatal)?.value;
+        frontend.cache = cache_use.writes.then(|| CallCache::new(&cache, &frontend.outgoing));
+        Ok(cache_use)
+    }
+
+    async fn consult_cache(&mut self, until: f64) -> Result<(), Input> {
+        let ClientFrontend { cache: Some(cache), state, client, .. } = &mut self.frontend else { return Ok(()) };
+        state.is_cached = cache.consult(&mut self.driver, until, &client.warnings).await?;
+        Ok(())
     }
 
     fn explain(&self, outcome: &Outcome) -> String {

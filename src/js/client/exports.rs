@@ -13,7 +13,7 @@ use super::stats::stats;
 use crate::call::RobotsQuery;
 use crate::js::errors::type_error;
 use crate::js::executor::JsTask;
-use crate::js::values::JsResult;
+use crate::js::values::{JsResult, UNDEFINED};
 use js_sys::{Array, Uint8Array};
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
@@ -58,6 +58,13 @@ impl Client {
         let settings = CallSettings::read(defaults, &options, &[init], wants_record)?;
         self.0.warnings.check(init, if wants_record { Place::Request } else { Place::Fetch });
         let outgoing = Outgoing::new(input, init)?;
+        Ok(NewCall { client: self.0.clone(), options, outgoing, settings, item: None, robots: None }.spawn(task))
+    }
+
+    pub fn run(&self, task: JsTask, options: JsValue, url: &JsValue, adapter: JsValue, own: &JsValue) -> JsResult<u32> {
+        let defaults = self.0.defaults.borrow().clone();
+        let (settings, outgoing) =
+            (CallSettings::for_adapter(defaults, &options, adapter, own)?, Outgoing::new(url, UNDEFINED)?);
         Ok(NewCall { client: self.0.clone(), options, outgoing, settings, item: None, robots: None }.spawn(task))
     }
 

@@ -1,12 +1,15 @@
 //! The actions and events that only a client's call has.
 
+use super::cache::CallCache;
 use super::guard::guard;
-use super::hooks::{before_attempt, show_request};
+use super::held_body::HeldPermit;
+use super::hooks::{before_attempt, before_send};
 use super::hosts::HostKey;
 use super::item::StartedItem;
 use super::observation::Observer;
 use super::options::{CallData, ClientOptions};
 use super::outgoing::Outgoing;
+use super::peek::Peek;
 use super::reading::{Reader, progress_of};
 use super::redirect::{mark_redirected, redirected};
 use super::robots_request::{RobotsErrand, RobotsRefusal, RobotsRequest};
@@ -23,7 +26,7 @@ use crate::js::executor::JsTask;
 use crate::js::options::Group;
 use crate::js::records::{self, EventRecord, Raw};
 use crate::js::response::range_facts;
-use crate::js::values::{JsResult, UNDEFINED};
+use crate::js::values::{JsResult, UNDEFINED, invoke};
 use crate::retry::{Operation, Peer, Policy};
 use crate::run::Membership;
 use js_sys::{Function, Reflect};
@@ -35,6 +38,12 @@ use web_sys::{AbortController, AbortSignal};
 extern "C" {
     #[wasm_bindgen(js_name = runDetached)]
     fn run_detached(job: RobotsRequest);
+}
+
+#[wasm_bindgen(raw_module = "#platform/foreign-response.ts")]
+extern "C" {
+    #[wasm_bindgen(js_name = headOf)]
+    fn head_of(value: &JsValue) -> JsValue;
 }
 
 pub struct ClientFrontend {
@@ -49,6 +58,10 @@ pub struct ClientFrontend {
     pub audience: Audience,
     pub before_attempt: Option<Function>,
     pub before_send: Option<Function>,
+    /// `run`'s function, which makes the requests in place of the transport.
+    pub adapter: Option<Function>,
+    pub peek: Peek,
+    pub cache: Option<CallCache>,
     /// The next request's headers as `beforeSend` has left them, or `undefined`.
     pub headers_to_send: JsValue,
     pub robots_refusal: Option<RobotsRefusal>,
@@ -72,6 +85,10 @@ impl ClientFrontend {
         self.state.host(&self.client.core.borrow()).map(|host| host.public_key.clone())
     }
 
+    pub fn take_body_permit(&mut self) -> Option<HeldPermit> {
+        Some(HeldPermit::new(self.client.clone(), *self.state.body_permit.take()?))
+    }
+
     fn current(&self) -> &Outgoing {
         self.hop.as_ref().filter(|_| self.state.is_redirected()).unwrap_or(&self.outgoing)
     }
@@ -85,7 +102,7 @@ impl ClientFrontend {
         let (Some(hook), Some(request)) = (&self.before_send, request) else { return Ok(JsValue::UNDEFINED) };
         let (offset, validator) = self.state.range().filter(|_| !is_canary).unzip();
         self.headers_to_send = request.headers_to_send(offset.unwrap_or_default(), validator)?;
-        show_request(hook, &request, &self.headers_to_send)
+        before_send(hook, &request, &self.headers_to_send)
     }
 
     /// Tells the call of the request that a response leads to, or came from.
@@ -157,6 +174,12 @@ impl Frontend for ClientFrontend {
     }
 
     fn send(&self, signal: &AbortSignal) -> JsResult {
+        if let Some(hit) = self.cache.as_ref().and_then(|it| it.hit.clone()).filter(|_| self.state.is_cached) {
+            return Ok(hit);
+        }
+        if let Some(adapter) = &self.adapter {
+            return invoke(adapter, signal);
+        }
         let headers = match self.state.range().filter(|_| self.before_send.is_none()) {
             Some((offset, validator)) => &self.current().headers_to_send(offset, Some(validator))?,
             None => &self.headers_to_send,
@@ -165,13 +188,25 @@ impl Frontend for ClientFrontend {
     }
 
     fn receive(&mut self, response: &JsValue) -> JsResult<()> {
+        // A value of `run` may be a record with a `url` of its own.
+        if self.adapter.is_some() {
+            return Ok(());
+        }
         if self.state.is_redirected() {
             mark_redirected(response, &self.current().url())?;
         }
         if self.state.wants_response() {
             self.state.note_response(range_facts(response));
         }
+        if self.state.is_cached {
+            return Ok(());
+        }
+        self.cache.iter().for_each(|cache| cache.receive(response));
         self.current().answered(response)?.map_or(Ok(()), |last| self.note_redirect(&last, false))
+    }
+
+    fn view(&self) -> Option<fn(&JsValue) -> JsValue> {
+        self.adapter.as_ref().map(|_| head_of as _)
     }
 
     fn peer(&self) -> Option<Peer> {
@@ -188,6 +223,8 @@ impl Frontend for ClientFrontend {
                 self.canary().map_or(Ok(JsValue::UNDEFINED), |canary| before_attempt(&hook, &canary, 1, None))
             }
             (&Action::BeforeSend { is_canary }, ..) => self.run_before_send(is_canary),
+            (Action::Peek, ..) => Ok(self.peek.begin(attempt.response.as_ref())),
+            (Action::EndPeek, ..) => self.peek.end(),
             (Action::Read, _, Some(reader)) => {
                 let plan = self.state.body_plan().ok_or(JsValue::UNDEFINED)?;
                 Ok(reader.begin(plan, attempt, &self.outgoing, self.item.as_mut()))
@@ -222,6 +259,7 @@ impl Frontend for ClientFrontend {
             (Action::Read | Action::ReadRest { .. } | Action::EndRead, Some(reader)) => {
                 Ok(Input::Body(reader.take_result(&result?, attempt, self.item.as_mut())))
             }
+            (Action::EndPeek, _) => self.peek.input_of(&result?),
             (&Action::Redirect(redirect), _) => self.follow(redirect, attempt),
             (Action::Exchange(_), _) => {
                 self.store_cause = Some(result.as_ref().err().map_or(JsValue::NULL, records::safe_cause));
@@ -279,6 +317,7 @@ impl Frontend for ClientFrontend {
 
 impl Drop for ClientFrontend {
     fn drop(&mut self) {
+        drop(self.take_body_permit());
         self.state.release_hosts(&mut self.client.core.borrow_mut());
     }
 }

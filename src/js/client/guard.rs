@@ -22,9 +22,9 @@ extern "C" {
 }
 
 pub fn guard(task: &JsTask, response: &JsValue, controller: &AbortController, operation: &Operation, now: f64) {
-    let (ms, policy) = (operation.body_time_ms(now), &operation.policy);
+    let (ms, policy) = (LeastSpeed::first_limit_ms(operation, now), &operation.policy);
     match LeastSpeed::of_returned_body(policy) {
-        Some(check) => guard_metered(task, response, controller, ms.max(check.ms), check.ms, check.bytes),
+        Some(check) => guard_metered(task, response, controller, ms, check.ms, check.bytes),
         None => guard_limited(task, response, controller, ms, policy.body_timeout_ms.is_some()),
     }
 }

@@ -1,6 +1,6 @@
 //! Asking `hostKey` and `perHost` about a host.
 
-use super::hooks::show_request;
+use super::hooks::host_key;
 use super::limit_options::read_host_settings;
 use super::options::ClientOptions;
 use super::outgoing::Outgoing;
@@ -27,7 +27,7 @@ impl HostKey {
         let Some(choose) = options.host_key()?.function()? else {
             return Ok(Self::of_origin(outgoing));
         };
-        let text = show_request(&choose, outgoing, &outgoing.headers())?.as_string();
+        let text = host_key(&choose, outgoing)?.as_string();
         Ok(Self { text: text.ok_or_else(|| type_error("hostKey must return a string"))?, is_custom: true })
     }
 }

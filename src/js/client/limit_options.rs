@@ -17,6 +17,7 @@ options!(HostOptions {
     limits = limits,
     max_queue = maxQueue,
     adaptive = adaptive,
+    hold_until = holdUntil,
     reset_unit = resetUnit,
 });
 
@@ -40,6 +41,7 @@ pub fn read_host_settings(object: &JsValue) -> JsResult<HostSettings> {
         requests_per_second: rate.unwrap_or(default.requests_per_second),
         max_queue: options.max_queue()?.count(Range::CountFromZero)?.unwrap_or(default.max_queue),
         adaptive: options.adaptive()?.boolean()?.unwrap_or(default.adaptive),
+        holds_bodies: options.hold_until()?.choice("one of", &[("headers", false), ("body", true)])? == Some(true),
         ..default
     };
     let limits = if is_auto { limits.with_auto_concurrency(within_connections(u32::MAX)) } else { limits };

@@ -24,7 +24,7 @@ pub enum Place {
 }
 
 /// fetch has options of these names too.
-const SHARED_WITH_FETCH: [&str; 2] = ["signal", "priority"];
+const SHARED_WITH_FETCH: [&str; 3] = ["signal", "priority", "cache"];
 
 /// Those of other HTTP clients, and what to use instead.
 const FOREIGN: [(&[&str], &str); 4] = [
@@ -42,10 +42,16 @@ impl Warnings {
     pub fn check(&self, init: &JsValue, place: Place) {
         let Some(Ok(names)) = init.is_object().then(|| own_names(init)) else { return };
         for name in names.iter().map(|name| text(&name)) {
-            let Some(advice) = advice(&name, place).filter(|_| !self.0.borrow().contains(&name)) else { continue };
-            let message = format!("forbear ignores the option {name} here: {advice}");
-            self.0.borrow_mut().push(name);
-            warn(&message).ok();
+            if let Some(advice) = advice(&name, place) {
+                self.once(&name, || format!("forbear ignores the option {name} here: {advice}"));
+            }
+        }
+    }
+
+    pub fn once(&self, name: &str, message: impl FnOnce() -> String) {
+        if !self.0.borrow().iter().any(|known| known == name) {
+            self.0.borrow_mut().push(name.into());
+            warn(&message()).ok();
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The exports that only the full wasm has: the client, its collections, and what the command asks of the core.
 
+mod cache;
 mod call;
 mod command;
 mod command_options;
@@ -8,6 +9,7 @@ mod error_body;
 mod exports;
 mod frontend;
 mod guard;
+mod held_body;
 mod hooks;
 mod hosts;
 mod identity;
@@ -18,6 +20,7 @@ mod misplaced;
 mod observation;
 mod options;
 mod outgoing;
+mod peek;
 mod rate_limit;
 mod reading;
 mod record;

@@ -13,13 +13,14 @@ use crate::retry::Policy;
 use crate::robots::product_token;
 use js_sys::Function;
 use std::rc::Rc;
-use wasm_bindgen::JsValue;
+use wasm_bindgen::{JsCast, JsValue};
 
 options!(
     /// Of a client, and of one call through `init.retry`.
     CallOptions {
         before_attempt = beforeAttempt,
         before_send = beforeSend,
+        wait_hint = waitHint,
         send_headers_to = sendHeadersTo,
         idempotency_key = idempotencyKey,
         repeatable = repeatable,
@@ -34,6 +35,7 @@ options!(ClientOptions {
     per_host = perHost,
     host_key = hostKey,
     store = store,
+    cache = cache,
     robots = robots,
     observe = observe,
 });
@@ -55,6 +57,11 @@ duck_type!(Store {
     exchange = exchange,
 });
 
+duck_type!(Cache {
+    find = match,
+    put = put,
+});
+
 /// The plain data among a client's options, which is read once.
 #[derive(Clone, Default)]
 pub struct Defaults {
@@ -74,6 +81,7 @@ pub struct CallData {
     /// The product token under which robots.txt is obeyed, if it is.
     pub robots_agent: Option<String>,
     pub send_headers_to: Option<Rc<[String]>>,
+    pub has_cache: bool,
     pub redirects: RedirectRules,
     pub transfer: TransferLimits,
 }
@@ -95,6 +103,8 @@ impl Defaults {
         options.user_agent()?.checked("a string that a header can hold", is_header_value)?;
         let is_store = |store: &JsValue| Store::of(store).is_some_and(|store| store.exchange().is_function());
         options.store()?.checked("a store, with an exchange method", is_store)?;
+        let is_cache = |it: &JsValue| Cache::of(it).is_some_and(|it| it.find().is_function() && it.put().is_function());
+        settings.data.has_cache = options.cache()?.checked("an object with match and put methods", is_cache)?.is_some();
         let per_host = options.per_host()?.value;
         if !per_host.is_function() {
             read_host_settings(&per_host)?;
@@ -108,6 +118,7 @@ impl Defaults {
         let has_functions = options.observe()?.function()?.is_some()
             || settings.before_attempt.is_some()
             || settings.before_send.is_some()
+            || settings.wait_hint.is_some()
             || settings.retry.has_functions();
         Ok(Self { policy: settings.retry.policy, data: settings.data, has_functions })
     }
@@ -124,6 +135,9 @@ pub struct CallSettings {
     pub observe: Option<Function>,
     pub before_attempt: Option<Function>,
     pub before_send: Option<Function>,
+    pub wait_hint: Option<Function>,
+    /// For `run`.
+    pub adapter: Option<Function>,
     /// For `request` and `collect`.
     pub reader: Option<Reader>,
 }
@@ -136,6 +150,8 @@ impl CallSettings {
             observe: None,
             before_attempt: None,
             before_send: None,
+            wait_hint: None,
+            adapter: None,
             reader: None,
         }
     }
@@ -162,16 +178,36 @@ impl CallSettings {
         Ok(settings)
     }
 
+    /// For `run`, which takes a call's options as retryGet does, and like it returns no failure that it would retry.
+    pub fn for_adapter(
+        defaults: Defaults,
+        client_options: &JsValue,
+        adapter: JsValue,
+        options: &JsValue,
+    ) -> JsResult<Self> {
+        let mut settings = Self::read(defaults, client_options, &[], false)?;
+        settings.adapter = Some(adapter.dyn_into().map_err(|_| type_error("fetchOnce must be a function"))?);
+        settings.data.has_cache = false;
+        let given = RetryOptions(Group::trusted(client_options)).return_last_response()?.boolean()?;
+        settings.retry.policy.return_last_response = given == Some(true);
+        settings.read_call(Group::of(options, "options")?)?;
+        Ok(settings)
+    }
+
+    fn read_call(&mut self, options: Group) -> JsResult<()> {
+        if options.is_given() {
+            options.allow_only(&[RetryOptions::NAMES, CallOptions::NAMES, IdOption::NAMES])?;
+            self.read_data(options)?;
+            self.read_functions(options)?;
+            self.retry.read_id(IdOption(options).id()?)?;
+        }
+        Ok(())
+    }
+
     fn read_init(&mut self, init: &FetchInit) -> JsResult<()> {
         init.signal()?.signal()?;
         let retry = init.retry()?.value;
-        let retry = Group::of(if retry.is_null() { UNDEFINED } else { &retry }, "retry")?;
-        if retry.is_given() {
-            retry.allow_only(&[RetryOptions::NAMES, CallOptions::NAMES, IdOption::NAMES])?;
-            self.read_data(retry)?;
-            self.read_functions(retry)?;
-            self.retry.read_id(IdOption(retry).id()?)?;
-        }
+        self.read_call(Group::of(if retry.is_null() { UNDEFINED } else { &retry }, "retry")?)?;
         self.reader.as_mut().map_or(Ok(()), |reader| reader.read_options(init.0))
     }
 
@@ -195,6 +231,7 @@ impl CallSettings {
     fn read_functions(&mut self, options: Group) -> JsResult<()> {
         self.before_attempt = CallOptions(options).before_attempt()?.function()?.or(self.before_attempt.take());
         self.before_send = CallOptions(options).before_send()?.function()?.or(self.before_send.take());
+        self.wait_hint = CallOptions(options).wait_hint()?.function()?.or(self.wait_hint.take());
         self.retry.read_functions(options)
     }
 }
