@@ -1,6 +1,6 @@
 import { Client } from '#bindings';
 import { collect } from './collect/iterator.ts';
-import { isAttempt } from './platform/global-fetch.ts';
+import { currentFetch, isAttempt } from './platform/global-fetch.ts';
 import { runTask } from './platform/task.ts';
 import type * as Api from './types/index.d.ts';
 import { load } from './wasm/load.ts';
@@ -23,10 +23,10 @@ export function openClient(initial?: Api.ClientOptions): { client: Api.Client; s
   const core = new Client();
   let options: Api.ClientOptions = core.configure(undefined, initial);
   // A program may put this client's `fetch` in its place.
-  const earlierFetch = globalThis.fetch;
+  const earlierFetch = currentFetch();
   const client: Api.Client = {
     fetch: (input, init) =>
-      options.fetch === undefined && isAttempt(input, init)
+      isAttempt(input, init, options.fetch)
         ? earlierFetch(input, init)
         : runTask((task) => core.call(task, options, input, init, false)),
     run: (url, fetchOnce, own) => runTask((task) => core.run(task, options, url, fetchOnce, own)),

@@ -67,6 +67,7 @@ fn announced_policies() {
             remaining: policy["remaining"].as_f64().unwrap(),
             reset_ms: policy["resetMs"].as_f64(),
             refills: policy["refills"] == true,
+            is_by_resource: case["byResource"] == true,
         });
         let parsed =
             parse_rate_limits(Headers(&lines(&case["headers"])), vectors["now"].as_f64().unwrap(), ResetUnit::Auto);

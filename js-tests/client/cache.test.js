@@ -69,6 +69,7 @@ test('only a whole 2xx answer to a GET is kept', async (t) => {
     [() => [200, { 'content-type': 'text/event-stream' }, 'data']],
     [() => [200, { 'cf-mitigated': 'challenge' }, 'prove it']],
     [() => [200, {}, 'busy'], { read: refuse }],
+    [() => [200, {}, '<html>'], { read: 'json' }],
     [() => [200, {}, 'page'], { method: 'POST' }],
     [() => [200, {}, 'page'], { headers: { range: 'bytes=1-' } }],
   ]) {
@@ -106,6 +107,18 @@ test('a cache that fails or hangs costs no record', async (t) => {
     ['forbear goes on without its cache, which has failed (EACCES)'],
   );
   assert.throws(() => createClient({ cache: new Map() }), /cache must be an object with match and put/);
+});
+
+test('a body with no end can be cancelled, and its call aborted', async (t) => {
+  const time = virtualTime(t);
+  const cancel = t.mock.fn();
+  const { fetch } = transport(() => [200, {}, new ReadableStream({ cancel })]);
+  const client = createClient({ cache: mapCache(), fetch });
+  await (await time.finish(client.fetch(url))).body.cancel();
+  assert.equal(cancel.mock.callCount(), 1);
+  const controller = new AbortController();
+  setTimeout(() => controller.abort('enough'), 1000);
+  assert.equal(await time.finish(client.fetch(url, { signal: controller.signal }).catch((error) => error)), 'enough');
 });
 
 test('a gzip file is still one, from the network and from the cache', async (t) => {

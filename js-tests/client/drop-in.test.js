@@ -22,6 +22,14 @@ for (const [name, wrap] of Object.entries({
   'under a tracer': (inner) => async (input, init) => inner(await input, { ...init }),
   'under a tracer that builds a Request': (inner) => (input, init) => inner(new Request(input, init)),
   'under a second client': () => createClient().fetch,
+  'with a transport that calls it': () => createClient({ fetch: (input, init) => fetch(input, init) }).fetch,
+  'made at its first use': () => {
+    let client;
+    return (input, init) => {
+      client ??= createClient();
+      return client.fetch(input, init);
+    };
+  },
 })) {
   test(`client.fetch works as the global fetch, ${name}`, async (t) => {
     installing(t);

@@ -54,6 +54,23 @@ test('nothing is sent while the body of a refusal is on its way', async (t) => {
   assert.ok(sent[1].at >= 5500, `${sent[1].at} ms`);
 });
 
+test("a header's wait holds while a slow waitHint thinks", async (t) => {
+  const time = virtualTime(t);
+  const { fetch, sent } = transport((_url, index) => (index === 0 ? [503, { 'retry-after': '9' }] : 200));
+  const client = createClient({ fetch, waitHint: () => after(3000) });
+  await time.finish(Promise.all([client.fetch(url), after(100).then(() => client.fetch(url))]));
+  assert.ok(sent[1].at >= 9000, `${sent[1].at} ms`);
+});
+
+test('a refusal whose body is slow holds the host, though a later one has been read', async (t) => {
+  const time = virtualTime(t);
+  const first = [() => [429, {}, slowly(retryInfo('5s'), 500)], () => [403, {}, 'no']];
+  const { fetch, sent } = transport((_url, index) => first[index]?.() ?? 200);
+  const client = createClient({ fetch });
+  await time.finish(Promise.all([client.fetch(url), client.fetch(url), after(100).then(() => client.fetch(url))]));
+  assert.ok(sent[2].at >= 5500, `${sent[2].at} ms`);
+});
+
 test('a body is looked at for a second, and only where it could hold a wait', async (t) => {
   const time = virtualTime(t);
   for (const [status, expectedMs] of [

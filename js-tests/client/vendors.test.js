@@ -137,3 +137,28 @@ for (const [scope, pausesHost] of [
     for (const { url, at } of sent.slice(1)) assert.equal(at >= 30_000, pausesHost || url === urls[0], `${url} ${at}`);
   });
 }
+
+test('the waits of more channels than can be kept apart are all kept', async (t) => {
+  const time = virtualTime(t);
+  const refusedAt = new Map();
+  const { fetch, sent } = transport((url) => {
+    if (refusedAt.has(url)) return 200;
+    refusedAt.set(url, time.elapsed());
+    return [429, { ...bucket, 'retry-after': 20, 'x-ratelimit-scope': 'shared' }];
+  });
+  const client = createClient({ fetch, budgetMs: Infinity });
+  const twice = (url) =>
+    client.request(url, { retry: { attempts: 1 } }).then(() => after(2000).then(() => client.request(url)));
+  await time.finish(Promise.all(Array.from({ length: 50 }, (_, id) => twice(channel(id)))));
+  for (const { url, at } of sent)
+    assert.ok(at <= refusedAt.get(url) || at >= refusedAt.get(url) + 20_000, `${url} ${at}`);
+});
+
+test("another server's named quota holds for all of its channels", async (t) => {
+  const time = virtualTime(t);
+  const spent = { 'x-ratelimit-resource': 'core', 'x-ratelimit-limit': 5, 'x-ratelimit-remaining': 0 };
+  const { fetch, sent } = transport(() => [200, { ...spent, 'x-ratelimit-reset': 10 }]);
+  const client = createClient({ fetch });
+  for (const id of [1, 2]) await time.finish(client.fetch(channel(id)));
+  assert.ok(sent[1].at >= 10_000, `${sent[1].at} ms`);
+});

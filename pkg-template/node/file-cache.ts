@@ -1,6 +1,7 @@
 // `fileCache`: responses in a folder, on the cache that npm itself uses.
 
 import { createHash } from 'node:crypto';
+import { mkdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { FileCache } from '../types/node.d.ts';
@@ -72,6 +73,8 @@ export function fileCache(folder: string | URL): FileCache {
       const { cacache, key } = await lookUp(request);
       const headers = [...response.headers].filter(([header]) => header !== 'set-cookie');
       const metadata = { version: VERSION, status: response.status, headers };
+      // Pages and their links may be private.
+      await mkdir(path, { recursive: true, mode: 0o700 });
       await cacache.put(path, key, Buffer.from(await response.arrayBuffer()), { metadata });
     },
   };

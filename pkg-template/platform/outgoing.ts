@@ -1,7 +1,7 @@
 // A client's request, as each attempt sends it.
 
 import { type Init, isRequest, textOfUrl, transportInit } from './arguments.ts';
-import { sendGlobally } from './global-fetch.ts';
+import { markAttempt, sendGlobally } from './global-fetch.ts';
 import { type PlainResponse, plainFetchOf, type Received, type Upload } from './plain-fetch.ts';
 import {
   ABOUT_THE_BODY,
@@ -204,6 +204,7 @@ export class Outgoing {
     // Any other transport may change the headers that it is given.
     const headers = given ?? (plain && !this.withholdsHeaders ? this.#headers : this.headersToSend());
     const init = { ...this.#init, headers, signal } as Init;
+    if (!plain) markAttempt(init, transport);
     if (this.isStream) init.duplex ??= 'half';
     if (this.request && takesRequest(send, this.request)) return sendGlobally(this.request, init, this.url);
     if (this.#body?.clone) init.body = this.request?.body ?? null;

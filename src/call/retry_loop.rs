@@ -127,8 +127,8 @@ impl Loop {
             (Stage::New, Input::BadOption) => Err(refuse(Delivery::Interruption, cx)),
             (Stage::Admitting, input) => self.admit(input, cx, route),
             (Stage::Sending, input) => self.receive(input, cx, route),
-            (Stage::Peeking, input) => self.peek(Some(input), cx, route),
-            (Stage::Redirecting, input) => self.redirect(input, cx, route),
+            (Stage::Peeking, input) if cfg!(feature = "client") => self.peek(Some(input), cx, route),
+            (Stage::Redirecting, input) if cfg!(feature = "client") => self.redirect(input, cx, route),
             (Stage::CountingRequests, input) => {
                 if let Input::Number(requests) = input {
                     cx.operation.charge(requests);
@@ -149,9 +149,7 @@ impl Loop {
             }
             (Stage::ReadingFailure(exit), input) => route.read_failure(Some(input), &mut self.attempt, cx).ok_or(exit),
             // The preparation, or one of the caller's functions, has outlasted the budget.
-            (Stage::New | Stage::AskingShouldRetry | Stage::DrawingJitter | Stage::Sleeping { .. }, _) => {
-                Err(OUT_OF_TIME.into())
-            }
+            _ => Err(OUT_OF_TIME.into()),
         }
     }
 
@@ -231,7 +229,8 @@ impl Loop {
         if let Some(step) = route.complete(input, &mut self.attempt, cx)? {
             return Ok(step);
         }
-        if self.hooks.should_retry && self.attempt.assessment.can_be_overridden() && !route.is_final() {
+        let is_final = cfg!(feature = "client") && route.is_final();
+        if self.hooks.should_retry && self.attempt.assessment.can_be_overridden() && !is_final {
             self.stage = Stage::AskingShouldRetry;
             let (attempt, category) = (cx.operation.attempts().max(1), self.attempt.assessment.category);
             return Ok(Action::ShouldRetry { attempt, category }.until(cx.deadline()));

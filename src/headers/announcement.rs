@@ -15,6 +15,8 @@ pub struct Announcement {
     pub reset_ms: Option<f64>,
     /// Whether the quota comes back steadily until the reset, rather than all at once then.
     pub refills: bool,
+    /// Whether each channel, guild or webhook has a quota of this name to itself, as at Discord.
+    pub is_by_resource: bool,
 }
 
 impl Announcement {
@@ -48,7 +50,9 @@ pub fn spend_named_quota(quotas: &mut Vec<Announcement>, wait_ms: f64) {
     let index = quotas.iter().position(|it| it.name.is_some() && it.unit == REQUESTS);
     let (name, limit) = index.map(|index| quotas.remove(index)).map_or((None, None), |it| (it.name, it.limit));
     let (name, unit) = (name.or_else(|| Some("shared".into())), REQUESTS.into());
-    quotas.insert(0, Announcement { name, unit, limit, remaining: 0.0, reset_ms: Some(wait_ms), refills: false });
+    let reset_ms = Some(wait_ms);
+    quotas
+        .insert(0, Announcement { name, unit, limit, remaining: 0.0, reset_ms, refills: false, is_by_resource: true });
 }
 
 /// The counts of a quota of requests.

@@ -5,7 +5,11 @@ use super::announcement::REQUESTS;
 
 const SECOND_MS: f64 = 1000.0;
 const MINUTE_MS: f64 = 60_000.0;
+const HOUR_MS: f64 = 3_600_000.0;
 const DAY_MS: f64 = 864e5;
+
+/// Discord's name for a quota that each resource has to itself.
+pub const BUCKET: &str = "x-ratelimit-bucket";
 
 /// The headers of one kind of quota. Each may hold a list, with one member for each policy.
 pub struct Dialect {
@@ -92,7 +96,7 @@ pub static DIALECTS: [Dialect; 20] = [
     Dialect { named_by: &["ratelimit-name"], obeys_zero: true, ..triplet!("ratelimit-", "") },
     // GitHub, Discord and most others.
     Dialect {
-        named_by: &["x-ratelimit-resource", "x-ratelimit-bucket"],
+        named_by: &["x-ratelimit-resource", BUCKET],
         ..triplet!("x-ratelimit-", "", Reset::InOrAfter("x-ratelimit-reset", "x-ratelimit-reset-after"))
     },
     // X.
@@ -122,7 +126,12 @@ pub static DIALECTS: [Dialect; 20] = [
         Count::Remaining("x-hubspot-ratelimit-secondly-remaining"),
         Reset::Within(SECOND_MS),
     ),
-    window("x-hubspot-ratelimit-daily", Count::Remaining("x-hubspot-ratelimit-daily-remaining"), Reset::Within(DAY_MS)),
+    // Its day ends at midnight in the account's time zone, which may be at any full hour.
+    window(
+        "x-hubspot-ratelimit-daily",
+        Count::Remaining("x-hubspot-ratelimit-daily-remaining"),
+        Reset::Aligned(&[HOUR_MS]),
+    ),
     // Strava.
     window("x-ratelimit-limit", Count::Used("x-ratelimit-usage"), STRAVA_RESET),
     window("x-readratelimit-limit", Count::Used("x-readratelimit-usage"), STRAVA_RESET),

@@ -2,7 +2,7 @@
 
 use super::announcement::{Announcement, REQUESTS, RateLimit, tightest_request_quota};
 use super::date::{SMALLEST_EPOCH_MS, SMALLEST_EPOCH_SECONDS, parse_date};
-use super::dialects::{Count, DIALECTS, Dialect, Reset};
+use super::dialects::{BUCKET, Count, DIALECTS, Dialect, Reset};
 use super::duration::{parse_count, parse_duration, parse_number, time_until, whole_ms};
 use super::fields::{bare_item, members, unquoted, value_of};
 use super::map::Headers;
@@ -46,7 +46,9 @@ impl Reader<'_> {
         let RateLimit { limit, remaining, reset_ms } = counts;
         let name = name.filter(|name| !name.is_empty()).map(String::from);
         let limit = limit.filter(|limit| *limit > 0.0);
-        let announcement = Announcement { name, unit: unit.into(), limit, remaining, reset_ms, refills };
+        let is_by_resource = name.is_some() && self.headers.get(BUCKET).is_some();
+        let announcement =
+            Announcement { name, unit: unit.into(), limit, remaining, reset_ms, refills, is_by_resource };
         if !self.found.contains(&announcement) {
             self.found.push(announcement);
         }

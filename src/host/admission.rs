@@ -138,7 +138,9 @@ impl<C: Coordinator> Host<C> {
 
     /// Lets no request leave until this one has been reported, or at the latest until a time.
     pub fn wait_for_report(&mut self, ticket: Ticket, until: f64) {
-        self.departures.unread_refusal = (ticket.place, until);
+        let Self { departures, queue, .. } = self;
+        departures.unread_refusals.retain(|(place, _)| *place != ticket.place && queue.is_unanswered(*place));
+        departures.unread_refusals.push((ticket.place, until));
     }
 
     /// Counts requests that left before these limits were known.
@@ -169,8 +171,10 @@ impl<C: Coordinator> Host<C> {
         let (scope, readings) = self.quotas.read(&ticket, (assessment, announced), &self.state, now);
         let clock_doubt_ms = self.link.as_ref().map_or(0.0, |link| link.clock_doubt_ms());
         // A spent quota of one part of an API holds only that part.
-        let is_for_all =
-            !assessment.is_hint_implied || !self.limits.adaptive || self.quotas.scopes.is_whole_host(scope);
+        let is_for_all = !assessment.is_hint_implied
+            || !self.limits.adaptive
+            || self.quotas.scopes.is_whole_host(scope)
+            || self.state.meters.is_full(now);
         if let Some(hint) = assessment.hint_ms.filter(|hint| is_for_all && now + hint > self.state.paused_until) {
             self.state.pause(now + hint + clock_doubt_ms, now);
             self.departures.release_delay_ms = random * (hint * RELEASE_SPREAD).min(LONGEST_RELEASE_SPREAD_MS);

@@ -37,7 +37,7 @@ impl Cost {
     }
 }
 
-/// Under these first segments, a quota with a name is counted apart for each id, as at Discord.
+/// Under these first segments, Discord counts a bucket apart for each id.
 const GROUPS_BY_RESOURCE: [&str; 3] = ["channels", "guilds", "webhooks"];
 
 /// The part of an API that a request is for.

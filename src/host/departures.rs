@@ -17,8 +17,8 @@ pub struct Departures {
     /// The permit of a call that had timed out.
     pub slow: Place,
     pub canary: Place,
-    /// The permit of a refusal whose body may ask for a pause, and the time by which that is known.
-    pub unread_refusal: (Place, f64),
+    /// The permits of failures that may yet ask for a pause, each with the time by which that is known.
+    pub unread_refusals: Vec<(Place, f64)>,
 }
 
 impl Departures {
@@ -30,6 +30,6 @@ impl Departures {
         probe: None,
         slow: Place::NOWHERE,
         canary: Place::NOWHERE,
-        unread_refusal: (Place::NOWHERE, NEVER),
+        unread_refusals: Vec::new(),
     };
 }

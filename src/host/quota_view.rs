@@ -86,6 +86,7 @@ impl QuotaView {
             remaining: it.remaining,
             reset_ms: it.reset_ms,
             refills: false,
+            is_by_resource: false,
         });
         let own = self.sent.iter().position(|sent| sent.place == ticket.place);
         own.and_then(|index| self.sent.get_mut(index)).into_iter().for_each(|sent| sent.answered_at = now);

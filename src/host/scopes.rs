@@ -66,11 +66,14 @@ impl Scopes {
         let former = self.0.iter().position(|it| it.endpoint.is_like(endpoint)).and_then(|index| self.0.remove(index));
         let names = announced.iter().filter_map(|it| it.name.as_ref()).fold(0, |from, name| key(from, name.as_bytes()));
         let limits = announced.iter().fold(0, |from, it| key(from, &it.limit.unwrap_or_default().to_le_bytes()));
+        let is_by_resource = endpoint.resource != 0 && announced.iter().any(|it| it.is_by_resource);
         let scope = match names {
             0 => Scope { key: former.as_ref().map_or(limits, |it| it.key), group: 0 },
-            key => Scope { key: endpoint.resource_scope().unwrap_or(key), group: endpoint.group },
+            key => Scope {
+                key: endpoint.resource_scope().filter(|_| is_by_resource).unwrap_or(key),
+                group: endpoint.group,
+            },
         };
-        let is_by_resource = names != 0 && endpoint.resource != 0;
         let earlier = former.map(|it| it.largest).unwrap_or_default();
         let largest = announced.iter().filter_map(|it| {
             let unit = key(0, it.unit.as_bytes());

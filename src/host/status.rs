@@ -148,9 +148,9 @@ impl<C: Coordinator> Status<'_, C> {
 
     /// When all gates are open, and which opens last.
     pub(super) fn opening(&self, paced_turn: f64, quotas_open: f64) -> (f64, Cause) {
-        let (refusal, read_by) = self.departures.unread_refusal;
+        let unread = self.departures.unread_refusals.iter().filter(|(place, _)| self.queue.is_unanswered(*place));
         gates::opening(&View {
-            refusal_read_by: if self.queue.is_unanswered(refusal) { read_by } else { NEVER },
+            refusal_read_by: unread.map(|(_, read_by)| *read_by).fold(NEVER, f64::max),
             state: self.state,
             concurrency: self.concurrency(),
             queue: self.queue,

@@ -37,6 +37,13 @@ pub struct HeadReader<'a> {
     pub view: Option<fn(&JsValue) -> JsValue>,
 }
 
+impl HeadReader<'_> {
+    /// Only a client has one, and retryGet's wasm is kept small.
+    fn view(&self) -> Option<fn(&JsValue) -> JsValue> {
+        self.view.filter(|_| cfg!(feature = "client"))
+    }
+}
+
 impl AttemptValues {
     /// Holds what the transport gave before anything can fail, so that a response is always released.
     pub fn hold(&mut self, result: JsResult) -> bool {
@@ -51,7 +58,7 @@ impl AttemptValues {
     pub fn describe_response(&self, reader: &HeadReader) -> JsResult<Input> {
         let head = self.head(reader)?;
         head.map(Input::Response)
-            .or(reader.view.map(|_| Input::Done))
+            .or(reader.view().map(|_| Input::Done))
             .ok_or_else(|| type_error("the request gave a value with no status; it must give the response"))
     }
 
@@ -77,7 +84,7 @@ impl AttemptValues {
     }
 
     fn head(&self, reader: &HeadReader) -> JsResult<Option<Head>> {
-        let viewed = reader.view.zip(self.response.as_ref()).map(|(view, response)| view(response));
+        let viewed = reader.view().zip(self.response.as_ref()).map(|(view, response)| view(response));
         let Some(response) = viewed.as_ref().or(self.response.as_ref()).and_then(Response::of) else { return Ok(None) };
         let Some(status) = response.valid_status() else { return Ok(None) };
         let headers = if (reader.needs_headers)(status) { header_lines(&response.headers())? } else { String::new() };

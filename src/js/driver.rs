@@ -262,16 +262,15 @@ impl Driver {
         match action {
             Action::Send | Action::SendCanary => {
                 let is_response = self.attempt.hold(result);
-                if let Some(response) =
-                    self.attempt.response.as_ref().filter(|it| is_response && it.is_object() && *action == Action::Send)
-                {
+                let is_seen = cfg!(feature = "client") && is_response && *action == Action::Send;
+                if let Some(response) = self.attempt.response.as_ref().filter(|it| is_seen && it.is_object()) {
                     frontend.receive(response)?;
                 }
                 let injected_now = self.injected_now()?;
                 let reader = HeadReader {
                     needs_headers: &|it| frontend.needs_headers(it, &self.call.operation.policy),
                     wall_now: &|| injected_now.unwrap_or_else(wall_now),
-                    view: frontend.view(),
+                    view: cfg!(feature = "client").then(|| frontend.view()).flatten(),
                 };
                 match is_response {
                     true => self.attempt.describe_response(&reader),

@@ -32,13 +32,7 @@ impl ClientRoute<'_, '_> {
     ) -> Option<Step> {
         let (head, is_read) = self.call.peeked.take().filter(|_| attempt.has_response).map(|it| *it)?;
         let step = match input {
-            None => {
-                let until = cx.now + LONGEST_PEEK_MS.min(cx.operation.remaining_ms(cx.now) / 2.0);
-                if let Some(ticket) = self.call.ticket.filter(|_| may_have_body_hint(head.status)) {
-                    self.at_host(cx, |_, _, permit, _| permit.host.wait_for_report(ticket, until));
-                }
-                Action::Peek.until(until)
-            }
+            None => Action::Peek.until(cx.now + LONGEST_PEEK_MS.min(cx.operation.remaining_ms(cx.now) / 2.0)),
             Some(Input::Peeked(peeked)) => {
                 self.reassess_with(&head, &peeked, attempt, cx);
                 return None;
@@ -47,6 +41,12 @@ impl ClientRoute<'_, '_> {
             Some(_) if is_read => return None,
             Some(_) => Action::EndPeek.until(cx.deadline()),
         };
+        let hint_ms = attempt.assessment.hint_ms;
+        if let Some(ticket) = self.call.ticket.filter(|_| hint_ms.is_some() || may_have_body_hint(head.status)) {
+            // However slow `waitHint` is, the wait that the headers ask for is kept.
+            let until = cx.now + hint_ms.unwrap_or_default().max(LONGEST_PEEK_MS);
+            self.at_host(cx, |_, _, permit, _| permit.host.wait_for_report(ticket, until));
+        }
         self.call.peeked = Some(Box::new((head, step.action == Action::EndPeek)));
         Some(step)
     }

@@ -2,7 +2,7 @@
 
 use crate::retry::{NOT_READY, Operation, Outcome, Reason};
 
-/// A cache that is slower than this counts as empty, and a body that is slower is kept after its call has returned.
+/// A cache that is slower than this counts as empty, and a body that is slower is not kept, since it may have no end.
 const LONGEST_WAIT_MS: f64 = 5000.0;
 const PARTIAL: u16 = 206;
 
@@ -28,8 +28,9 @@ impl CacheUse {
     }
 
     /// Whether the call's last response is kept. A parser that failed will be mended, and then wants the page again.
-    pub fn keeps(outcome: &Outcome) -> bool {
-        matches!(outcome.reason, Reason::Ok | Reason::InvalidContent)
+    /// What a built-in reader refuses is the server's fault, and would be refused again.
+    pub fn keeps(outcome: &Outcome, has_own_parser: bool) -> bool {
+        outcome.reason == Reason::Ok || (outcome.reason == Reason::InvalidContent && has_own_parser)
     }
 
     /// The time up to which a call waits for its cache.

@@ -77,9 +77,18 @@ impl Meters {
 
     pub fn note(&mut self, scope: Key, reading: &Reading) {
         let index = self.announced.iter().position(|meter| (meter.scope, meter.id) == (scope, reading.id));
-        let oldest = (self.announced.len() >= MOST_METERS).then_some(0);
-        let former = index.or(oldest).map(|index| self.announced.remove(index)).filter(|_| index.is_some());
+        if index.is_none() && self.announced.len() >= MOST_METERS {
+            // To forget a spent quota would let a request out inside its wait.
+            let Some(oldest) = self.announced.iter().position(|meter| meter.lapses_at() <= reading.at) else { return };
+            self.announced.remove(oldest);
+        }
+        let former = index.map(|index| self.announced.remove(index));
         self.announced.push(Meter::read(former, scope, reading));
+    }
+
+    /// Whether so many quotas are spent that no other can be kept.
+    pub fn is_full(&self, now: f64) -> bool {
+        self.announced.len() >= MOST_METERS && self.announced.iter().all(|meter| meter.lapses_at() > now)
     }
 
     /// Until when forgetting them could let a request out too early.

@@ -7,7 +7,6 @@ use crate::js::driver::Driver;
 use crate::js::errors::chain_of;
 use crate::js::response::Response;
 use crate::js::values::JsResult;
-use crate::retry::{Outcome, Reason};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(raw_module = "#platform/cache.ts")]
@@ -58,18 +57,15 @@ impl CallCache {
         }
     }
 
-    pub async fn finish(&self, outcome: &Outcome, driver: &mut Driver, warnings: &Warnings) {
+    /// Stores the last response if `keeps`. False if the call is aborted meanwhile.
+    pub async fn finish(&self, keeps: bool, driver: &mut Driver, warnings: &Warnings) -> bool {
         let until = CacheUse::deadline(&driver.call.operation, driver.now);
-        let is_read = outcome.reason != Reason::Ok || driver.attempt.response.is_none();
-        if CacheUse::keeps(outcome)
-            && let Err(Input::HookFailed) = driver.settle(Ok(self.entry.put()), until).await
-        {
+        let failure = if keeps { driver.settle(Ok(self.entry.put()), until).await.err() } else { None };
+        if let Some(Input::HookFailed) = failure {
             warn_of(&std::mem::take(&mut driver.interruption), warnings);
         }
-        // Only a body that the caller has yet to read goes on arriving after the call.
-        if is_read {
-            self.entry.drop_copy();
-        }
+        self.entry.drop_copy();
+        !matches!(failure, Some(Input::Aborted))
     }
 }
 

@@ -26,7 +26,7 @@ use crate::js::options::Functions;
 use crate::js::records;
 use crate::js::task::Task;
 use crate::js::values::{JsResult, UNDEFINED, text};
-use crate::retry::{Defect, Outcome};
+use crate::retry::{Defect, Outcome, Reason};
 use crate::run::{Conclusion, NOT_MODIFIED, Resume};
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
@@ -157,12 +157,16 @@ impl RunningCall {
             }
         };
         self.announce_start();
-        let ending = self.driver.run(first, &mut self.frontend).await;
+        let mut ending = self.driver.run(first, &mut self.frontend).await;
         if let Some(error) = self.frontend.robots_refusal.take().and_then(|it| it.take()) {
             self.driver.interruption = error;
         }
         if let Some(cache) = self.frontend.cache.take() {
-            Box::pin(cache.finish(&ending.outcome, &mut self.driver, &self.frontend.client.warnings)).await;
+            let keeps =
+                CacheUse::keeps(&ending.outcome, self.frontend.reader.as_ref().is_some_and(|it| it.is_function()));
+            if !Box::pin(cache.finish(keeps, &mut self.driver, &self.frontend.client.warnings)).await {
+                (ending.outcome.reason, ending.delivery) = (Reason::Aborted, Delivery::Interruption);
+            }
         }
         if let Some(permit) = self.frontend.take_body_permit().filter(|_| ending.delivery == Delivery::Response) {
             permit.give_to(&mut self.driver.attempt);

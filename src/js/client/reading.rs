@@ -119,6 +119,10 @@ impl Reader {
         reader
     }
 
+    pub fn is_function(&self) -> bool {
+        self.read.is_function()
+    }
+
     /// Lays options over the present ones.
     pub fn read_options(&mut self, init: Group) -> JsResult<()> {
         let options = ReadOptions(init);
