@@ -6,6 +6,8 @@ const KEY_PREFIX = 'forbear:';
 const OVERDUE_MS = 2000;
 /** A frozen server looks connected, so only its unanswered commands give it away. */
 const MOST_UNANSWERED = 64;
+/** Time enough for the event loop to read what has arrived. */
+const UNREAD_MS = 5;
 
 // A key of another type and bytes outside ASCII are both read as a text that survives the way to the caller and back,
 // so that corrupt state can be compared and replaced like any other.
@@ -52,16 +54,19 @@ export const redisStore: typeof Api.redisStore = (given) => {
   let ownPrefix = 'isReady' in client && client.options?.keyPrefix ? undefined : '';
 
   /** Both clients queue commands while they cannot send them, which is of use only during the first connection. */
-  function refuseToQueue(): void {
+  function refusal(): Error | undefined {
     const [oldest] = unanswered;
     const isOverdue = oldest !== undefined && performance.now() - oldest.sentAt > OVERDUE_MS;
-    if (!isConnected(client) && (hasAnswered || isOverdue)) throw failure('Redis is not connected', 'ENOTCONN');
-    if (isOverdue && unanswered.size >= MOST_UNANSWERED) throw failure('Redis is not answering', 'ETIMEDOUT');
+    if (!isConnected(client) && (hasAnswered || isOverdue)) return failure('Redis is not connected', 'ENOTCONN');
+    return isOverdue && unanswered.size >= MOST_UNANSWERED ? failure('Redis is not answering', 'ETIMEDOUT') : undefined;
   }
 
   return {
     async exchange(key, write) {
-      refuseToQueue();
+      // After the event loop has been busy, replies that seem overdue may only be unread.
+      if (isConnected(client) && refusal()) await new Promise((resolve) => setTimeout(resolve, UNREAD_MS));
+      const refused = refusal();
+      if (refused) throw refused;
       const command = { sentAt: performance.now() };
       unanswered.add(command);
       try {

@@ -1,5 +1,6 @@
 //! Turns that one process of a fleet has reserved in the store. Booking a few at a time keeps round trips few.
 
+use super::share::Share;
 use crate::host::{Claim, FRESH_MS, Limits, NEVER, Need, State, Waiting, spacing};
 
 /// A booking covers about this long, so that the processes take turns and none holds much.
@@ -31,6 +32,7 @@ pub struct Booking {
     need: Need,
     /// Whether the meters were charged for its one turn.
     is_metered: bool,
+    pub share: Share,
 }
 
 /// How long the store takes to answer, and the host's slower answers.
@@ -111,11 +113,19 @@ impl Booking {
         is_from_quota: false,
         need: Need::PLAIN,
         is_metered: false,
+        share: Share::NONE,
     };
+
+    /// No turns, but the same share of them.
+    pub fn emptied(&self) -> Self {
+        Self { share: self.share, ..Self::NONE }
+    }
 
     /// Reserves the booking that follows this one in `state`.
     pub fn follow(&self, state: &mut State, limits: &Limits, waiting: Waiting, delays: Delays, now: f64) -> Self {
         let (Waiting { calls, free_permits, need }, Delays { round_trip_ms, latency_ms }) = (waiting, delays);
+        // The probe that began the cycle may have left well after its turn, and the pace counts from when it did.
+        state.last_turn = state.last_turn.max(state.pace.since);
         let (interval_ms, quota) = (spacing::interval_ms(state, limits), *state.quota_for(&need));
         let (booked, waiting) = (quota.booked, usable(calls, free_permits, limits, latency_ms));
         // Each call has its own cost, so a metered turn is booked by itself.
@@ -129,13 +139,18 @@ impl Booking {
         let most = if state.breaker.is_open() || is_metered { 1.0 } else { in_a_row };
         let left = wanted.min(fitting).min(most).min(quota.room(booked, now)).floor().max(1.0);
         let next = spacing::next_turn(state, limits).max(now + round_trip_ms);
+        // The gaps between probes say nothing of the pace.
+        let share = match state.breaker.is_open() {
+            true => self.share,
+            false => self.share.after_booking(left, next, interval_ms, state.last_turn),
+        };
         state.last_turn = next + (left - 1.0) * interval_ms;
         state.meters.charge(&need, &limits.known, now, next - now + grace_ms(interval_ms, true));
         let is_from_quota = quota.exists();
         if is_from_quota {
             state.quota.booked = booked + left;
         }
-        Self { next, interval_ms, left, streak, epoch: state.epoch, is_from_quota, need, is_metered }
+        Self { next, interval_ms, left, streak, epoch: state.epoch, is_from_quota, need, is_metered, share }
     }
 
     pub fn has_paid_for(&self, need: &Need) -> bool {
@@ -291,6 +306,7 @@ mod tests {
                 sent_at,
                 at: sent_at + 10.0,
                 calls: 1.0,
+                served: 0.0,
                 is_sequel: false,
                 is_alone: false,
                 expected_ms: 0.0,

@@ -5,7 +5,7 @@
 
 use super::booking::{self, Booking, Delays};
 use super::codec::{self, StoreFault};
-use crate::host::{Claim, Coordinator, FRESH_MS, Limits, NEVER, Need, Report, STORE_TIMEOUT_MS, State, Waiting};
+use crate::host::{Claim, Coordinator, FRESH_MS, Limits, NEVER, Need, Pace, Report, STORE_TIMEOUT_MS, State, Waiting};
 
 /// How long a store that failed is left alone, so that few calls pay for its timeout.
 const REST_MS: f64 = 2000.0;
@@ -29,6 +29,9 @@ const WIDEST_YIELD: f64 = 128.0;
 const LONGEST_YIELD_MS: f64 = 2000.0;
 /// A slow answer counts for half as much after about seven quick ones.
 const LATENCY_FADING: f64 = 0.9;
+
+/// Until a cycle has served this many, each answer is written at once. A few that were missing would spoil its measure.
+const YOUNG_CYCLE_REQUESTS: f64 = 64.0;
 
 /// One round trip to the store.
 #[derive(Debug)]
@@ -92,6 +95,8 @@ pub struct Link {
     /// When the exchange that brought it began, and when it ended; `NEVER` before the first and after a failure.
     asked_at: f64,
     heard_at: f64,
+    /// Whether the process was too busy to take in that reply in time.
+    was_late: bool,
     /// The store's clock minus ours.
     offset: f64,
     round_trip_ms: f64,
@@ -99,6 +104,9 @@ pub struct Link {
     latency_ms: f64,
     /// When to try again a store that failed; `NEVER` while it works.
     rests_until: f64,
+    /// When it first failed, with the fleet's pace at the time, and when it last came back.
+    absence: Option<(f64, Pace)>,
+    returned_at: f64,
     /// The unwritten reports, each with its number.
     pending: Vec<(u64, Report)>,
     logged: u64,
@@ -120,10 +128,13 @@ impl Link {
         is_fully_booked: false,
         asked_at: NEVER,
         heard_at: NEVER,
+        was_late: false,
         offset: NEVER,
         round_trip_ms: 0.0,
         latency_ms: 0.0,
         rests_until: NEVER,
+        absence: None,
+        returned_at: NEVER,
         pending: Vec::new(),
         logged: 0,
         refusals: 0,
@@ -173,7 +184,7 @@ impl Link {
 
     pub fn end(&mut self, state: &mut State, exchange: Exchange, reply: Option<Reply>, now: f64) -> Option<StoreFault> {
         let Some(reply) = reply.filter(|reply| reply.store_now.is_finite()) else {
-            return self.fail(StoreFault::Unavailable, now);
+            return self.fail(StoreFault::Unavailable, state, now);
         };
         if !reply.written {
             self.settled.add(exchange.released);
@@ -193,7 +204,7 @@ impl Link {
             _ => {}
         }
         if self.refusals >= MOST_REFUSALS {
-            return self.fail(StoreFault::Unavailable, now);
+            return self.fail(StoreFault::Unavailable, state, now);
         }
         if exchange.began_at < self.asked_at && !reply.written {
             return None;
@@ -201,15 +212,27 @@ impl Link {
         // The store read its clock at some time during the exchange. Each exchange narrows down the offset.
         self.offset = self.offset.min(reply.store_now + 1.0 - exchange.began_at).max(reply.store_now - now);
         self.round_trip_ms = (now - exchange.began_at).min(STORE_TIMEOUT_MS);
-        (self.asked_at, self.heard_at, self.rests_until) = (exchange.began_at, now, NEVER);
+        // A reply that has lain unread is stale. The next counts however late it is, or a busy process would never send.
+        self.was_late = now - exchange.began_at > STORE_TIMEOUT_MS && !self.was_late;
+        let heard_at = if self.was_late { exchange.began_at } else { now };
+        (self.asked_at, self.heard_at, self.rests_until) = (exchange.began_at, heard_at, NEVER);
         let stored = reply.value.as_deref().map(|text| codec::decode(text, self.offset, reply.store_now));
         let was_reported = self.is_corrupt && self.seen == reply.value;
         (self.seen, self.is_corrupt) = (reply.value, stored == Some(Err(StoreFault::Corrupt)));
+        let last_news_at = stored.as_ref().and_then(|it| it.as_ref().ok()).map_or(NEVER, |it| it.heard_at);
         match stored {
             Some(Ok(stored)) => self.adopt(state, stored, now),
-            Some(Err(StoreFault::NewerVersion)) => return self.fail(StoreFault::NewerVersion, now),
+            Some(Err(StoreFault::NewerVersion)) => return self.fail(StoreFault::NewerVersion, state, now),
             // What this process knows is the best that there is, and its next write restores it.
             _ => (self.seen_pause, self.seen_epoch) = (NEVER, 0.0),
+        }
+        if let Some((left_at, pace)) = self.absence.take() {
+            self.returned_at = now;
+            // What one process has measured alone is not the fleet's pace, so the first to return restores that.
+            if pace.exists() && last_news_at <= left_at {
+                state.pace = pace.resumed(now - left_at);
+                state.void_turns(now);
+            }
         }
         (self.is_corrupt && !was_reported).then_some(StoreFault::Corrupt)
     }
@@ -233,12 +256,20 @@ impl Link {
     fn has_news(&self, state: &State, now: f64) -> bool {
         // Only the last to give turns back hurries to say so. If all did, their writes would collide.
         let is_awaited = self.is_fully_booked && self.settled.turns >= state.quota.booked.max(1.0);
-        self.is_corrupt || is_awaited || state.epoch != self.seen_epoch || state.paused_until > self.seen_pause.max(now)
+        // Among random errors no cycle is measured that exactly.
+        let is_young = state.pace.exists() && state.pace.served < YOUNG_CYCLE_REQUESTS;
+        let is_measuring = is_young && !self.pending.is_empty() && state.noise.least_share() == 0.0;
+        self.is_corrupt
+            || is_awaited
+            || is_measuring
+            || state.epoch != self.seen_epoch
+            || state.paused_until > self.seen_pause.max(now)
     }
 
-    fn fail(&mut self, fault: StoreFault, now: f64) -> Option<StoreFault> {
+    fn fail(&mut self, fault: StoreFault, state: &State, now: f64) -> Option<StoreFault> {
         let rest = if fault == StoreFault::NewerVersion { NEWER_VERSION_REST_MS } else { REST_MS };
-        *self = Self { rests_until: now + rest, logged: self.logged, ..Self::NEW };
+        let (absence, booking) = (self.absence.or(Some((now, state.pace))), self.booking.emptied());
+        *self = Self { rests_until: now + rest, logged: self.logged, absence, booking, ..Self::NEW };
         Some(fault)
     }
 }
@@ -289,6 +320,12 @@ impl Coordinator for Link {
         self.booking.has_paid_for(need)
     }
 
+    fn own_interval_ms(&self, now: f64) -> f64 {
+        // The others may go on by themselves until their own rest is over.
+        let is_apart = self.absence.is_some() || now < self.returned_at + REST_MS + STORE_TIMEOUT_MS;
+        if is_apart { self.booking.share.interval_ms() } else { 0.0 }
+    }
+
     fn take_turn(&mut self) -> Claim {
         self.booking.take_turn()
     }
@@ -308,7 +345,7 @@ mod tests {
         let (mut link, report) = (Link::NEW, Report::sent(Signal::Answered, 0.0));
         (0..1000).for_each(|_| link.log(report.clone()));
         assert_eq!(link.pending.len(), MOST_PENDING);
-        link.fail(StoreFault::Unavailable, 0.0);
+        link.fail(StoreFault::Unavailable, &State::NEW, 0.0);
         link.log(report);
         assert_eq!((link.pending.len(), link.logged), (0, 512), "a write still under way must not cover later reports");
     }

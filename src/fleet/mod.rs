@@ -4,6 +4,7 @@ mod booking;
 mod codec;
 mod link;
 mod member;
+mod share;
 mod version1;
 
 pub use codec::{StoreFault, check_stored};

@@ -66,7 +66,7 @@ pub struct Host<C> {
     /// When the youngest operation began.
     youngest: f64,
     /// The waiter that is asking the store for everyone.
-    asker: Option<Place>,
+    asker: Place,
 }
 
 impl<C: Coordinator> Host<C> {
@@ -82,7 +82,7 @@ impl<C: Coordinator> Host<C> {
             link: coordinator.map(Box::new),
             turned_away_at: NEVER,
             youngest: NEVER,
-            asker: None,
+            asker: Place::NOWHERE,
         }
     }
 
@@ -105,6 +105,11 @@ impl<C: Coordinator> Host<C> {
             link.drop_turns();
         }
         self.drop_unwanted_state();
+        self.wake_next(now);
+    }
+
+    pub fn set_coordinator(&mut self, coordinator: Option<C>, now: f64) {
+        self.link = coordinator.map(Box::new);
         self.wake_next(now);
     }
 
@@ -191,7 +196,9 @@ impl<C: Coordinator> Host<C> {
             readings,
             clock_doubt_ms,
         };
-        self.observer.observe(&mut report, (&ticket, assessment), (&self.state, &self.limits), self.queue.waiting());
+        // At a host that a fleet has to pace, other processes most likely have calls waiting.
+        let waiting = self.queue.waiting() + u32::from(self.link.is_some() && self.state.pace.exists());
+        self.observer.observe(&mut report, (&ticket, assessment), (&self.state, &self.limits), waiting);
         if self.limits.adaptive {
             let is_news = self.state.note(&report);
             if let Some(link) = &mut self.link {
@@ -283,7 +290,7 @@ impl<C: Coordinator> Host<C> {
         let turn = match step {
             Some(Step { at, may_send: true, .. }) if at <= now => self.admit(ticket, &caller, &need, at, now),
             Some(Step { at, .. }) if at <= now => {
-                self.asker = Some(ticket.place);
+                self.asker = ticket.place;
                 self.queue.expect(ticket.place, now + STORE_TIMEOUT_MS);
                 return Turn::Sync;
             }
@@ -332,7 +339,8 @@ impl<C: Coordinator> Host<C> {
     pub fn apply_exchange<E>(&mut self, now: f64, apply: impl FnOnce(&mut C, &mut State) -> Option<E>) -> Option<E> {
         let before = self.status().closure(&Need::PLAIN, now);
         let fault = apply(self.link.as_mut()?, &mut self.state);
-        if let Some(asker) = self.asker.take().filter(|asker| fault.is_some() && self.queue.is_waiting(*asker)) {
+        let asker = std::mem::replace(&mut self.asker, Place::NOWHERE);
+        if fault.is_some() && self.queue.is_waiting(asker) {
             // It may hang on the store for longer, and gets its place back when it polls.
             self.queue.remove(asker);
         }
@@ -351,13 +359,16 @@ impl<C: Coordinator> Host<C> {
             None => (spacing::next_turn(&self.state, &self.limits), true),
         };
         let is_check = !may_send && turn < self.state.paused_until;
-        let at = if is_check { turn } else { self.status().opening(turn, quotas_open).0 };
+        let own_interval_ms = self.link.as_ref().map(|link| link.own_interval_ms(now)).filter(|ms| *ms > 0.0);
+        let own_turn = own_interval_ms.map_or(NEVER, |ms| self.departures.last_sent + ms);
+        let at = if is_check { turn } else { self.status().opening(turn.max(own_turn), quotas_open).0 };
         let is_probe = at <= now && !is_check && self.state.breaker.probes > 0.0;
         if !is_probe {
             return Some(Step { place, at, may_send });
         }
-        self.departures.probe = self.status().choose_probe();
-        let probe = self.departures.probe.filter(|probe| self.status().fits(*probe, &need));
+        let probe = self.status().choose_probe();
+        self.departures.probe = probe.unwrap_or(Place::NOWHERE);
+        let probe = probe.filter(|probe| self.status().fits(*probe, &need));
         Some(Step { place: probe.unwrap_or(place), at, may_send })
     }
 
@@ -383,7 +394,7 @@ impl<C: Coordinator> Host<C> {
 
     /// A store that hangs would use up a hurried call's time, so that call finds out for itself, and sooner.
     fn cannot_wait_for_asker(&self, wait_limit: WaitLimit, now: f64) -> bool {
-        wait_limit.until < now + 2.0 * STORE_TIMEOUT_MS && self.asker.is_some_and(|asker| self.queue.is_waiting(asker))
+        wait_limit.until < now + 2.0 * STORE_TIMEOUT_MS && self.queue.is_waiting(self.asker)
     }
 
     /// The time before which nothing can happen, so that nobody needs to keep watch.
@@ -420,7 +431,7 @@ impl<C: Coordinator> Host<C> {
         let is_wanted = is_due || caller.wants_canary || (breaker.is_outage() && (is_at_risk || is_overdue));
         ticket.is_canary = is_wanted && self.observer.has_canary();
         if breaker.is_outage() {
-            self.departures.probe = Some(ticket.place);
+            self.departures.probe = ticket.place;
         }
         if ticket.is_canary {
             self.departures.canary = ticket.place;

@@ -56,6 +56,10 @@ impl<C: Coordinator> Status<'_, C> {
             return match is_unproven {
                 true if self.is_busy(call, now) => Advice::Wait { until: f64::INFINITY },
                 true => self.canary_after(now, call, now),
+                // Without its store, a process cannot keep clear of the other processes' requests.
+                false if call.was_refused && self.link.is_some_and(|link| link.own_interval_ms(now) > 0.0) => {
+                    Advice::Wait { until: f64::INFINITY }
+                }
                 false if call.was_refused => {
                     Advice::wait_until(self.departures.last_sent + controller.safe_gap_ms(), now)
                 }

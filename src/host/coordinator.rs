@@ -31,6 +31,10 @@ pub trait Coordinator {
     /// Whether it holds a turn for which the meters have been charged such a call's cost.
     fn has_paid_for(&self, need: &Need) -> bool;
 
+    /// The time between the turns that this process has lately had. It is 0 unless the store is away, or has only
+    /// just come back.
+    fn own_interval_ms(&self, now: f64) -> f64;
+
     fn take_turn(&mut self) -> Claim;
 
     /// Forgets the turns that were booked under other limits.

@@ -13,7 +13,7 @@ pub struct Departures {
     /// How long after the end of a pause this process sends again.
     pub release_delay_ms: f64,
     /// The waiter chosen to test a failing host, and then its permit.
-    pub probe: Option<Place>,
+    pub probe: Place,
     /// The permit of a call that had timed out.
     pub slow: Place,
     pub canary: Place,
@@ -27,7 +27,7 @@ impl Departures {
         last_booked: NEVER,
         full_at: NEVER,
         release_delay_ms: 0.0,
-        probe: None,
+        probe: Place::NOWHERE,
         slow: Place::NOWHERE,
         canary: Place::NOWHERE,
         unread_refusals: Vec::new(),

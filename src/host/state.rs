@@ -186,6 +186,9 @@ impl State {
             !self.breaker.is_open() && (failure.is_sequel || failure.sent_at < self.pace.since),
             self.noise.least_share(),
         );
+        if !self.pace.exists() {
+            self.pace.served += failure.served;
+        }
         if !is_outdated && self.breaker.note_failure(failure, self.pace.refill_ms(noise), noise) {
             self.void_turns(failure.at);
         }

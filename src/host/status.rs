@@ -184,6 +184,6 @@ impl<C: Coordinator> Status<'_, C> {
     }
 
     fn is_probing(&self) -> bool {
-        self.state.breaker.is_outage() && self.departures.probe.is_some_and(|place| self.queue.is_unanswered(place))
+        self.state.breaker.is_outage() && self.queue.is_unanswered(self.departures.probe)
     }
 }

@@ -92,3 +92,13 @@ fn a_turn_that_a_hook_has_held_for_over_forty_milliseconds_is_checked_with_the_s
         assert_eq!(admitted(&fleet(), get(), hooked()).step(T + ms, Input::Done), expected);
     }
 }
+
+#[test]
+fn a_busy_process_waits_on_for_the_store_and_then_asks_it_again() {
+    let stage = fleet();
+    let call = &mut stage.call(within(100_000.0), Setup::default(), T);
+    let first = call.start();
+    assert_eq!((call.step(T + 900.0, Input::Timer), call.until), (Action::Continue, T + 950.0));
+    let second = reply(call, first, T + 901.0, true);
+    assert_eq!(reply(call, second, T + 902.0, true), Action::Send);
+}

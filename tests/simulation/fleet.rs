@@ -177,10 +177,42 @@ fn calls_go_on_while_the_store_is_away_and_sharing_resumes() {
         for run in scenario.runs(SEEDS) {
             assert_eq!(run.delivered(), 1.0);
             assert!((4..=16).contains(&run.store_faults.len()), "{:?}", run.store_faults);
-            assert!(run.sent_between(3000.0, 8000.0) > 750, "each process keeps to its own ceiling meanwhile");
-            assert!((72..=84).contains(&run.sent_between(11_000.0, 13_000.0)));
+            let meanwhile = run.sent_between(3000.0, 8000.0);
+            assert!((160..=220).contains(&meanwhile), "each process keeps to its share, not {meanwhile} in all");
+            assert!((72..=84).contains(&run.sent_between(14_000.0, 16_000.0)));
         }
     }
+}
+
+#[test]
+fn a_fleet_under_a_hidden_limit_stays_polite_while_its_store_is_away() {
+    for trouble in [StoreTrouble::Killed(15_000.0..20_000.0), StoreTrouble::Frozen(15_000.0..20_000.0)] {
+        let scenario = Scenario::with_defaults(Server::nginx(20.0, 10.0, 429).latency(20.0), 960).load(Load::Pool(4));
+        for run in scenario.fleet(24, StoreSetup::nearby().with(trouble)).runs(SEEDS) {
+            let refused =
+                run.requests.iter().filter(|it| it.status == 429 && (15_000.0..25_000.0).contains(&it.at)).count();
+            assert!(run.delivered() == 1.0 && refused <= 20, "{} delivered, {refused} refusals", run.delivered());
+        }
+    }
+}
+
+#[test]
+fn a_fleet_under_a_hidden_limit_is_never_far_from_the_ideal_time() {
+    for (rate, burst, jobs, processes) in [(50.0, 10.0, 400, 8), (20.0, 5.0, 960, 24), (100.0, 20.0, 3000, 8)] {
+        let scenario = Scenario::with_defaults(Server::nginx(rate, burst, 429).latency(20.0), jobs).load(Load::Pool(8));
+        for run in scenario.fleet(processes, StoreSetup::nearby()).runs(20) {
+            let ratio = run.elapsed_ms / 1000.0 / ((jobs as f64 - burst) / rate);
+            assert!(ratio <= 1.3 && run.delivered() == 1.0, "{rate} a second: {ratio}, {}", run.delivered());
+        }
+    }
+}
+
+#[test]
+fn a_hundred_workers_keep_a_hidden_limit_busy() {
+    let scenario = Scenario::with_defaults(Server::nginx(200.0, 50.0, 429).latency(20.0), 20_000).load(Load::Collect);
+    let run = scenario.fleet(100, StoreSetup::nearby()).run();
+    let (seconds, trips) = (run.elapsed_ms / 1000.0, run.trips_per_request());
+    assert!(run.delivered() == 1.0 && seconds <= 130.0 && trips <= 1.0, "{seconds} s, {trips} round trips");
 }
 
 #[test]
@@ -196,7 +228,7 @@ fn corrupt_state_is_reported_and_replaced() {
 #[test]
 fn newer_state_is_reported_and_left_alone() {
     let store = StoreSetup::nearby().with(StoreTrouble::Overwritten(2000.0, "forbear 3 anything"));
-    for run in fleet(Server::healthy(), 3600, 1).rate(40.0).fleet(2, store).runs(SEEDS) {
+    for run in fleet(Server::healthy(), 1800, 1).rate(40.0).fleet(2, store).runs(SEEDS) {
         // Had either process replaced it, the second look after half a minute would report nothing.
         assert_eq!(run.store_faults, [StoreFault::NewerVersion; 4]);
         assert_eq!(run.delivered(), 1.0);

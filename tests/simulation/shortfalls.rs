@@ -19,7 +19,6 @@ const KNOWN: &[(&str, &str, f64)] = &[
     // Random errors are taken for a limit until a cut has shown otherwise.
     ("random errors", "0.6 random 429, 200 ms: time", 2.0),
     ("random errors", "0.6 random 503, 200 ms: time", 1.6),
-    ("fleet", "random errors: time", 1.6),
     // First attempts spend the part's limit unseen, so the pace of its retries is measured too low or too high.
     ("one_query", "worst time, Collect", 2.0),
     ("one_query", "worst time, Pool(64)", 2.8),

@@ -215,8 +215,16 @@ impl Machine {
     pub fn trip(&mut self, sign: Sign, sent_at: f64, now: f64) {
         self.lacks_sockets = sign == Sign::NoSockets;
         let (is_sequel, next_probe) = (self.is_down(), NextProbe::AfterGap);
-        let failure =
-            Failure { sent_at, at: now, calls: 1.0, is_sequel, is_alone: false, expected_ms: 0.0, next_probe };
+        let failure = Failure {
+            sent_at,
+            at: now,
+            calls: 1.0,
+            served: 0.0,
+            is_sequel,
+            is_alone: false,
+            expected_ms: 0.0,
+            next_probe,
+        };
         if self.breaker.note_failure(&failure, 0.0, 0.0) {
             self.probe_until = NEVER;
         }

@@ -24,7 +24,10 @@ impl Sharing {
     }
 
     /// Takes the store's answer, and gives the next exchange if another is needed.
-    pub fn advance(self, input: Input, permit: &mut Permit, cx: &mut Context) -> Option<(Self, Step)> {
+    pub fn advance(mut self, input: Input, permit: &mut Permit, cx: &mut Context) -> Option<(Self, Step)> {
+        if let Some(step) = self.trip.extend(&input, cx) {
+            return Some((self, step));
+        }
         let has_answered = self.trip.end(input, permit, cx);
         has_answered.then(|| Self::exchange(self.began_at, self.give_up_at, permit, cx)).flatten()
     }

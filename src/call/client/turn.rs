@@ -103,6 +103,11 @@ impl Admission {
     }
 
     pub fn advance(&mut self, input: Input, permit: &mut Permit, cx: &mut Context) -> Progress {
+        if let Stage::AskingStore { trip, .. } | Stage::Refreshing(trip) = &mut self.stage
+            && let Some(step) = trip.extend(&input, cx)
+        {
+            return Ok(Some(step));
+        }
         match std::mem::take(&mut self.stage) {
             Stage::Polling | Stage::SendingCanary => self.poll(permit, cx),
             Stage::AskingStore { trip, asked_at } => {

@@ -21,6 +21,8 @@ pub struct Failure {
     pub at: f64,
     /// The calls whose first attempt it stands for.
     pub calls: f64,
+    /// The requests that its process has been served since its last failure.
+    pub served: f64,
     /// Whether it counts only because the breaker was open. It cannot open one that a fleet has closed since.
     pub is_sequel: bool,
     /// Whether no other was in flight or waiting.
@@ -155,7 +157,8 @@ mod tests {
         let mut breaker = Breaker::CLOSED;
         for &next_probe in next_probes {
             let (sent_at, at, expected_ms, is_sequel, is_alone) = (0.0, 0.0, 0.0, false, false);
-            let failure = Failure { sent_at, at, calls: 1.0, is_sequel, is_alone, expected_ms, next_probe };
+            let failure =
+                Failure { sent_at, at, calls: 1.0, served: 0.0, is_sequel, is_alone, expected_ms, next_probe };
             breaker.note_failure(&failure, refill_ms, 0.0);
         }
         breaker

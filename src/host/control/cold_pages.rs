@@ -19,6 +19,11 @@ pub struct ColdPages {
 }
 
 impl ColdPages {
+    /// A fleet may have spent the limit before this process began, and then its first failures say nothing of the pages.
+    pub fn note_served_elsewhere(&mut self) {
+        self.least_failures.get_or_insert(0);
+    }
+
     /// Says whether this accounts for the failures since the last success.
     pub fn note_success(&mut self, answer: &Answer) -> bool {
         let least = self.least_failures.map_or(answer.earlier_attempts, |it| it.min(answer.earlier_attempts));

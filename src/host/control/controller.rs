@@ -81,6 +81,10 @@ impl Controller {
     /// `ceiling` is the most that may be in flight.
     pub fn judge(&mut self, answer: &Answer, known: Conclusions, ceiling: u32) -> Finding {
         self.review.note_answer(answer);
+        self.rate.follow(&self.cycle, known.pace);
+        if known.pace.served > self.cycle.history.served() {
+            self.cold_pages.iter_mut().for_each(ColdPages::note_served_elsewhere);
+        }
         match answer.signal {
             Signal::Answered => self.judge_success(answer, known, ceiling),
             _ => self.judge_failure(answer, known),
@@ -148,6 +152,7 @@ impl Controller {
             sent_at: answer.sent_at,
             at: answer.at,
             calls: if is_open { f64::from(!answer.is_retry() && !answer.is_canary) } else { self.diagnosis.run.calls },
+            served: self.cycle.take_untold(),
             is_sequel: is_open,
             is_alone: answer.level + answer.waiting == 1,
             expected_ms: answer.latency_ms.max(self.last_gap_ms / 2.0),

@@ -18,11 +18,13 @@ pub struct Cycle {
     pub history: History,
     /// The answers during its cut.
     cut: Tally,
+    /// How many of the requests that were served before the host was paced the fleet has been told of.
+    told: f64,
 }
 
 impl Default for Cycle {
     fn default() -> Self {
-        Self { since: NEVER, history: History::default(), cut: Tally::EMPTY }
+        Self { since: NEVER, history: History::default(), cut: Tally::EMPTY, told: 0.0 }
     }
 }
 
@@ -32,7 +34,7 @@ impl Cycle {
         if self.since != pace.since {
             *self = Self { since: pace.since, ..Self::default() };
             if pace.exists() {
-                self.history.add(pace.since, false);
+                self.history.add(pace.since, false, 0.0);
             }
         }
     }
@@ -40,11 +42,16 @@ impl Cycle {
     pub fn note_answer(&mut self, answer: &Answer, has_failed: bool, pace: &Pace) {
         self.follow(pace);
         if answer.sent_at >= self.since {
-            self.history.add(answer.sent_at, has_failed);
+            self.history.add(answer.sent_at, has_failed, pace.served);
             if answer.is_in_cut {
                 self.cut.add(has_failed);
             }
         }
+    }
+
+    /// The requests served that the fleet has yet to hear of. It counts them one by one only once the host is paced.
+    pub fn take_untold(&mut self) -> f64 {
+        self.history.served() - std::mem::replace(&mut self.told, self.history.served())
     }
 
     /// The evidence that the latest failures are more than the host's noise accounts for.
@@ -57,8 +64,9 @@ impl Cycle {
         let Conclusions { pace, noise, .. } = known;
         let least = if pace.exists() && pace.served < YOUNG_REQUESTS { YOUNG_FAILURES } else { 1.0 };
         // A long cycle gives chance many tries, and only a rate above what has been served is likely to meet a limit.
+        let tries = if pace.exists() { pace.served } else { 0.0 };
         let among_noise =
-            SIGNIFICANT.max(pace.served.ln() + 1.0) * if pace.is_trying(answer.sent_at) { 1.0 } else { STEADY_DOUBT };
+            SIGNIFICANT.max(tries.ln() + 1.0) * if pace.is_trying(answer.sent_at) { 1.0 } else { STEADY_DOUBT };
         (!answer.is_in_cut && self.history.failed() >= noise.tolerance().max(least))
             || self.excess(known) > if noise.least_share() > 0.0 { among_noise } else { SIGNIFICANT }
     }

@@ -7,11 +7,16 @@ const MARK_LIFE: u64 = 8;
 /// The best of many stretches is partly luck, so this many standard errors are taken off each.
 const LUCK: f64 = 3.0;
 
+/// The other processes report late, so a stretch in which they served fewer than this says little.
+const LEAST_FLEET_STRETCH: f64 = 32.0;
+
 #[derive(Clone, Copy, Debug)]
 struct Mark {
     sent_at: f64,
     /// The answers before this one.
     before: Tally,
+    /// What the whole fleet was known to have been served in the cycle by then.
+    fleet_served: f64,
 }
 
 #[derive(Debug, Default)]
@@ -21,8 +26,8 @@ pub struct History {
 }
 
 impl History {
-    pub fn add(&mut self, sent_at: f64, has_failed: bool) {
-        self.marks.push(Mark { sent_at, before: self.all });
+    pub fn add(&mut self, sent_at: f64, has_failed: bool, fleet_served: f64) {
+        self.marks.push(Mark { sent_at, before: self.all, fleet_served });
         self.all.add(has_failed);
         let total = self.all.total as u64;
         self.marks.retain(|mark| {
@@ -47,6 +52,16 @@ impl History {
             .iter()
             .map(|mark| self.all.minus(mark.before).excess_over(noise.plus(mark.before)))
             .fold(0.0, f64::max)
+    }
+
+    /// The same as `goodput` for a fleet that has been `served` so many. It may be too high, since a fleet knows its
+    /// burst only in part. It is 0 for a process that is alone.
+    pub fn fleet_goodput(&self, refused_at: f64, served: f64, burst: f64) -> f64 {
+        let stretches = self.marks.iter().filter(|mark| mark.sent_at < refused_at).filter_map(|mark| {
+            let (all, own) = (served - mark.fleet_served, self.all.minus(mark.before).served());
+            (all - own.max(burst) >= LEAST_FLEET_STRETCH).then(|| 1000.0 * (all - burst) / (refused_at - mark.sent_at))
+        });
+        stretches.fold(0.0, f64::max)
     }
 
     /// The most that the host has surely served in a second. It refused at `refused_at`, and had room again at

@@ -38,6 +38,8 @@ const MOST_BATCHES: u32 = 4;
 pub struct RateSearch {
     /// The most that the host can have saved up for us, which is what it served before its first refusal.
     burst: Option<f64>,
+    /// What it is known to have served while it had no pace.
+    unpaced: f64,
     batches: u32,
     /// The last measure that was proven, lowered by each cycle that has ended early since. No cycle starts below it.
     best: f64,
@@ -49,9 +51,19 @@ impl RateSearch {
         Self { burst: Some(f64::INFINITY), ..Self::default() }
     }
 
+    /// In a fleet, it may be another process that finds the host recovered, so each keeps up with the burst.
+    pub fn follow(&mut self, cycle: &Cycle, pace: &Pace) {
+        if !pace.exists() {
+            self.unpaced = pace.served.max(cycle.history.served());
+        } else if self.unpaced > 0.0 {
+            self.burst.get_or_insert(self.unpaced);
+        }
+    }
+
     /// The requests a second that the host has surely served in the cycle that ends `at`, and most likely serves.
     pub fn measure(&mut self, cycle: &Cycle, at: f64, known: Conclusions) -> (f64, f64) {
-        let (burst, noise) = (*self.burst.get_or_insert(cycle.history.served()), known.noise.least_share());
+        let (burst, noise) =
+            (*self.burst.get_or_insert(self.unpaced.max(cycle.history.served())), known.noise.least_share());
         // In a fleet, only the pace has counted what the others were served.
         let whole = known.pace.delivered(at);
         let likely = whole.max(cycle.history.goodput(known.breaker.began_at, at, burst, noise));
@@ -64,9 +76,11 @@ impl RateSearch {
         let Conclusions { pace, noise, .. } = known;
         if !pace.exists() {
             // That may have been a burst allowance, or an outage.
-            return Pace::search(at, likely);
+            return Pace::search(at, likely * (pace.served / cycle.history.served().max(1.0)).max(1.0));
         }
-        let (start, length_ms) = (start(likely, known).max(self.best), (at - pace.since).max(1.0));
+        let of_fleet = cycle.history.fleet_goodput(known.breaker.began_at, pace.served, self.burst.unwrap_or_default());
+        let start = start(likely, known).max(self.best).max(of_fleet.min(WIDEST_GAP * likely));
+        let length_ms = (at - pace.since).max(1.0);
         let is_proof = pace.is_rising(known.breaker.began_at) && pace.served >= PROOF_REQUESTS;
         self.best = if is_proof { likely } else { self.best * pace.served / (pace.served + PROOF_HALVED_BY) };
         if self.batches < MOST_BATCHES && self.is_batch(length_ms, known) {
