@@ -266,3 +266,19 @@ fn random_rules_agree_with_a_naive_matcher() {
     }
     assert!((2_000..18_000).contains(&refused), "the cases are one-sided: {refused} refused");
 }
+
+#[test]
+fn spaces_of_any_kind_and_a_missing_colon_are_read_as_meant() {
+    for file in [
+        &b"User-agent: *\xa0\nDisallow:\xa0/private\xa0"[..],
+        b"User-agent:\xa0*\xa0all\n\xa0Disallow\xa0: /private",
+        "User-agent:\u{3000}*\nDisallow: /private\u{2002}\u{200b}".as_bytes(),
+        b"User-agent *\nDisallow /private*:",
+    ] {
+        assert!(!Robots::parse(file).rules_for("bot").allows("/private/a:b"), "{}", file.escape_ascii());
+    }
+    let rules = Robots::parse("User-agent: *\nDisallow: /voilà".as_bytes()).rules_for("bot");
+    assert_eq!(["/voil%C3%A0", "/voil%C3%A9"].map(|path| rules.allows(path)), [false, true]);
+    let robots = Robots::parse(b"sitemap https://a.test:8/s.xml\nSitemap is at https://b.test/");
+    assert_eq!(Vec::from_iter(robots.sitemaps()), [b"https://a.test:8/s.xml"]);
+}

@@ -41,6 +41,7 @@ export function clientOptions(flags: Flags, isForList = false): ClientOptions & 
       dropsAnyBody: !isForList && flags.uploadFile === undefined,
       keepsMethod: flags.request !== undefined,
       setsReferer: AUTO_REFERER.test(flags.referer ?? ''),
+      keepsQueries: flags.fullUrls === true,
       ...leastSpeed(flags),
     },
   };

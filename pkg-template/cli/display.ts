@@ -52,11 +52,10 @@ export class RecentRate {
     this.#windowMs = windowMs;
   }
 
-  perSecond(total: number): number {
-    const at = performance.now();
-    const oldest = this.#samples[0] ?? { at, total };
+  perSecond(total: number, at = performance.now(), windowMs = this.#windowMs): number {
     this.#samples.push({ at, total });
-    if (at - oldest.at > this.#windowMs) this.#samples.shift();
+    while (at - (this.#samples[1]?.at ?? at) > windowMs) this.#samples.shift();
+    const [oldest = { at, total }] = this.#samples;
     return ((total - oldest.total) * 1000) / Math.max(1, at - oldest.at);
   }
 }

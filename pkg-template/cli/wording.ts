@@ -15,6 +15,7 @@ const FAULTS: Record<string, string> = {
   ENOTFOUND: 'the host name was not found',
   ERR_BODY_BROKEN: 'the body broke off',
   ERR_BODY_TOO_LARGE: 'the body is too large',
+  ERR_ENDS_WORKERS: 'each process that had it has ended before it was done',
   ERR_HEADERS_TOO_LARGE: "the response's headers are larger than 1 MiB",
   ERR_NEXT_PAGE: 'the pages cannot be followed',
   ERR_NOT_PUBLIC: '--public-only refuses its address',
@@ -46,6 +47,12 @@ const ENDINGS: Partial<Record<Reason, string>> = {
   deferred: 'the next wait is too long (see --wait and --retry-max-time)',
   'budget-exhausted': '--retry-max-time ran out',
 };
+
+/** A URL as results and messages show it: without credentials, and with its query only under --full-urls. */
+export function shownUrl(text: string, { fullUrls }: { fullUrls?: boolean }): string {
+  const url = URL.parse(text);
+  return url?.host ? `${url.protocol}//${url.host}${url.pathname}${fullUrls ? url.search : ''}` : '';
+}
 
 export function count(number: number, noun: string): string {
   return `${grouped(number)} ${noun}${number === 1 ? '' : 's'}`;

@@ -7,9 +7,13 @@ import { runTask } from '../platform/task.ts';
 import type { ClientOptions, CollectOptions } from '../types/index.d.ts';
 import { Backlog } from './backlog.ts';
 import { Notifier } from './notifier.ts';
+import type { Feed, Intake, Join, Offer } from './shared-list.ts';
 
 /** A transport that answers at once would otherwise keep timers, signals and the garbage collector waiting. */
 const STARTS_PER_YIELD = 256;
+
+/** `held` is set for an item of a shared list. */
+export type Taken = Finished & { held?: Offer };
 
 export class Collection implements Listener {
   readonly journal: CollectOptions['journal'];
@@ -20,14 +24,15 @@ export class Collection implements Listener {
   readonly #changed = new Notifier();
   readonly #stop = new AbortController();
   readonly #backlog = new Backlog();
-  #finished: (Finished | undefined)[] = [];
+  #feed: Feed | undefined;
+  #finished: (Taken | undefined)[] = [];
   #taken = 0;
   #pulling = true;
   #sourceFailure: { error: unknown } | undefined;
   #fatal: { error: unknown } | undefined;
 
-  constructor(client: Client, clientOptions: () => ClientOptions, options: CollectOptions) {
-    this.#run = client.collect(options);
+  constructor(client: Client, clientOptions: () => ClientOptions, options: CollectOptions, isShared: boolean) {
+    this.#run = client.collect(options, isShared);
     const {
       journal,
       signal,
@@ -42,10 +47,11 @@ export class Collection implements Listener {
     this.#signals = [signal, shared.retry?.signal, clientOptions().signal].filter((signal) => signal != null);
   }
 
-  begin(items: Iterable<unknown>): void {
+  begin(items: Iterable<unknown>, join: Join | undefined): void {
     for (const signal of this.#signals) listen(signal, this);
     if (this.#stop.signal.aborted) return;
-    void this.#pull(items);
+    if (join) this.#feed = join(this.#intake());
+    else void this.#pull(items);
     void this.#dispatch();
   }
 
@@ -61,7 +67,7 @@ export class Collection implements Listener {
   }
 
   /** The next result, or `undefined` after the last. */
-  async take(): Promise<Finished | undefined> {
+  async take(): Promise<Taken | undefined> {
     for (;;) {
       if (this.#fatal) throw this.#fatal.error;
       if (this.#stop.signal.aborted) return undefined;
@@ -83,17 +89,48 @@ export class Collection implements Listener {
     }
   }
 
+  /** The consumer is done with a result. */
+  settle(taken: Taken): void {
+    this.#release(taken.bytes);
+    if (taken.held) this.#feed?.settle(taken.held, taken);
+  }
+
+  /** `unsettled` is the result that the consumer had when it left. */
+  async end(unsettled: Taken | undefined): Promise<void> {
+    for (const signal of this.#signals) unlisten(signal, this);
+    this.close();
+    if (this.#feed) {
+      await this.#feed.leave(unsettled?.held);
+      this.#run.lendStore(undefined);
+    }
+    this.#run.free();
+  }
+
   /** Gives back the room that one result took. */
-  release(bytes = 0): void {
+  #release(bytes = 0): void {
     this.#run.addUntakenBytes(-bytes);
     this.#run.release();
     this.#changed.notify();
   }
 
-  end(): void {
-    for (const signal of this.#signals) unlisten(signal, this);
-    this.close();
-    this.#run.free();
+  #intake(): Intake {
+    const [run, stop] = [this.#run, this.#stop.signal];
+    return {
+      isPatient: run.isPatient(this.#shared, this.#clientOptions()),
+      begin: (store) => run.lendStore(store),
+      room: () => (stop.aborted ? 0 : run.room()),
+      isHungry: () => !stop.aborted && run.isHungry(),
+      offer: (held) => {
+        run.add(this.#backlog.nextNumber, held.item, !held.isListed, this.#shared, this.#clientOptions());
+        this.#backlog.push(held, false);
+        this.#changed.notify();
+      },
+      end: () => {
+        this.#pulling = false;
+        this.#changed.notify();
+      },
+      abort: (error) => this.abort(error),
+    };
   }
 
   async #pull(items: Iterable<unknown>): Promise<void> {
@@ -134,21 +171,35 @@ export class Collection implements Listener {
   }
 
   #start(number: number): void {
-    const item = this.#backlog.take(number);
+    const waiting = this.#backlog.take(number);
+    const held = this.#feed && (waiting as Offer);
+    const item = held ? held.item : waiting;
+    if (held) this.#feed?.noteStart(held);
     runTask<Finished>((task) => {
       task.listen(this.#stop.signal);
-      return this.#run.start(task, item, this.#shared, this.#clientOptions(), this.#changed.notify);
+      return this.#run.start(task, item, this.#shared, this.#clientOptions(), this.#changed.notify, held?.refusal);
     }).then(
       (finished) => {
         if (this.#stop.signal.aborted) return;
-        for (const added of finished.added ?? []) this.#add(added, true);
         if (finished.result) finished.result.item = item;
-        else if (!finished.record) return this.release();
-        this.#run.addUntakenBytes(finished.bytes);
-        this.#finished.push(finished);
-        this.#changed.notify();
+        if (held) return this.#finishShared(held, finished);
+        for (const added of finished.added ?? []) this.#add(added, true);
+        return finished.result || finished.record ? this.#offerResult(finished) : this.#release();
       },
       (error: unknown) => this.abort(error),
     );
+  }
+
+  async #finishShared(held: Offer, finished: Finished): Promise<void> {
+    const isKeptBack = await this.#feed?.keepsBack(held, finished);
+    if (this.#stop.signal.aborted) return;
+    if (isKeptBack) this.#release();
+    else this.#offerResult(Object.assign(finished, { held }));
+  }
+
+  #offerResult(taken: Taken): void {
+    this.#run.addUntakenBytes(taken.bytes);
+    this.#finished.push(taken);
+    this.#changed.notify();
   }
 }

@@ -3,7 +3,8 @@
 import type { Client } from '#bindings';
 import { isObject } from '../platform/values.ts';
 import type { ClientOptions, CollectOptions } from '../types/index.d.ts';
-import { Collection } from './collection.ts';
+import { Collection, type Taken } from './collection.ts';
+import { joinOf } from './shared-list.ts';
 
 export function collect(
   client: Client,
@@ -12,8 +13,8 @@ export function collect(
   options: unknown = {},
 ): AsyncGenerator<unknown, void> {
   let collection: Collection | undefined;
-  const results = resultsOf(items, () => {
-    collection = new Collection(client, clientOptions, options as CollectOptions);
+  const results = resultsOf(items, (isShared) => {
+    collection = new Collection(client, clientOptions, options as CollectOptions, isShared);
     return collection;
   });
   const finish = results.return.bind(results);
@@ -25,20 +26,24 @@ export function collect(
   return results;
 }
 
-async function* resultsOf(items: unknown, open: () => Collection): AsyncGenerator<unknown, void> {
-  if (!isObject(items) || !(Symbol.iterator in items || Symbol.asyncIterator in items)) {
-    throw new TypeError('items must be an array, an iterable or an async iterable');
+async function* resultsOf(items: unknown, open: (isShared: boolean) => Collection): AsyncGenerator<unknown, void> {
+  const join = isObject(items) ? joinOf(items) : undefined;
+  if (!isObject(items) || !(join || Symbol.iterator in items || Symbol.asyncIterator in items)) {
+    throw new TypeError('items must be an array, an iterable, an async iterable or a shared list');
   }
-  const collection = open();
+  const collection = open(join !== undefined);
+  let unsettled: Taken | undefined;
   try {
-    collection.begin(items as Iterable<unknown>);
+    collection.begin(items as Iterable<unknown>, join);
     for (let next = await collection.take(); next; next = await collection.take()) {
+      unsettled = next;
       if (next.result) yield next.result;
       // Only a consumer that asks for the next result gets here: `break` and `throw` leave at the yield.
+      unsettled = undefined;
       if (next.record) await collection.journal?.set(next.record.id, next.record);
-      collection.release(next.bytes);
+      collection.settle(next);
     }
   } finally {
-    collection.end();
+    await collection.end(unsettled);
   }
 }

@@ -1,10 +1,14 @@
 // Which of a page's links may be followed, and where they lead.
 
 import { percentEncodeAfterEncoding } from '@exodus/bytes/whatwg.js';
+import type { Page } from '../types/crawl.d.ts';
 import { httpUrl } from './http-url.ts';
 import { type Attributes, forEachStartTag } from './start-tags.ts';
 
-export function linksOf(html: string, pageUrl: string, encoding: string): string[] {
+/** Each relative link repeats the page's base, so a small page with a long base could fill the memory. */
+const MOST_CHARACTERS = 16_000_000;
+
+export function linksOf(html: string, pageUrl: string, encoding: string): Omit<Page, 'html'> {
   const references = new Set<string>();
   let baseReference: string | undefined;
   let nofollow = false;
@@ -16,12 +20,23 @@ export function linksOf(html: string, pageUrl: string, encoding: string): string
     const reference = referenceOf(tag, attributes);
     if (reference !== undefined) references.add(reference);
   });
-  if (nofollow) return [];
+  if (nofollow) return { links: [] };
 
   // The first <base> holds for the links above it too.
   const base = httpUrl(baseReference ?? '', pageUrl)?.href ?? pageUrl;
-  const urls = [...references].map((reference) => httpUrl(asRequested(reference, encoding), base)?.href);
-  return [...new Set(urls.filter((url) => url !== undefined))];
+  const urls = new Set<string>();
+  let [characters, read] = [0, 0];
+  for (const reference of references) {
+    characters += base.length + reference.length;
+    if (characters > MOST_CHARACTERS) {
+      const leftOut = `Only ${read} of its ${references.size} links were read, since a page's links may have 16 million characters in all`;
+      return { links: [...urls], leftOut };
+    }
+    const url = httpUrl(asRequested(reference, encoding), base);
+    if (url) urls.add(url.href);
+    read++;
+  }
+  return { links: [...urls] };
 }
 
 /** Reads `<meta name="robots">` and `X-Robots-Tag`. A directive with a colon has a value, or names one crawler. */

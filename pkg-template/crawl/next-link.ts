@@ -8,6 +8,8 @@ export function nextLink(response: Pick<PlainResponse, 'url' | 'headers'>): stri
     if (!parameters.rel?.toLowerCase().split(/\s+/).includes('next')) continue;
     // An anchor makes it the link of some other resource.
     if (parameters.anchor && httpUrl(parameters.anchor, response.url)?.href !== response.url) continue;
+    // Sentry gives a next link on the last page too, and marks it so.
+    if (parameters.results === 'false') return null;
     const url = httpUrl(target, response.url);
     // `null` would pass for the last page.
     if (!url) throw new ContentError('The next link in the Link header does not resolve to an http(s) URL');

@@ -28,5 +28,5 @@ export function parsePage(bytes: Uint8Array, { url, headers }: Pick<PlainRespons
   const html = legacyHookDecode(bytes, encoding);
   const isHtml = type ? HTML_TYPES.includes(type) : html.trimStart().startsWith('<');
   const mayFollow = isHtml && !saysNofollow(headers.get('x-robots-tag') ?? '');
-  return { html, links: mayFollow ? linksOf(html, url, encoding) : [] };
+  return { html, ...(mayFollow ? linksOf(html, url, encoding) : { links: [] }) };
 }

@@ -16,21 +16,28 @@ export interface SitemapFile {
   leftOut: string | undefined;
 }
 
+export function emptySitemap(): SitemapFile {
+  return { pages: [], sitemaps: [], leftOut: undefined };
+}
+
 /**
- * Only the entries are kept, not the file. `url` is the file's own, against which a `<loc>` of `/path` is resolved.
+ * Only the entries are kept, not the file. `url` is the file's own, against which relative links are resolved. The
+ * entries go into `file` as they come, so the caller has those of a file that is cut short too.
  * @throws {ContentError} if the file is no sitemap, is cut short, or is past the protocol's limits.
  */
-export async function parseSitemap(bytes: ReadableStream<Uint8Array>, url?: string): Promise<SitemapFile> {
-  const pages: SitemapEntry[] = [];
-  const sitemaps: string[] = [];
+export async function parseSitemap(
+  bytes: ReadableStream<Uint8Array>,
+  url?: string,
+  file = emptySitemap(),
+): Promise<SitemapFile> {
+  const { pages, sitemaps } = file;
   const unusable: number[] = [];
   let count = 0;
 
-  function add({ kind, location, lastModified }: RawEntry, base?: string): void {
+  function add({ kind, location, lastModified, bases }: RawEntry, base?: string): void {
     if (++count > MAX_ENTRIES)
       throw new ContentError('The file has more than the 50,000 entries that a sitemap may have');
-    if (!location) return;
-    const href = resolve(location, base);
+    const href = location && resolve(location, base, bases);
     if (!href) unusable.push(count);
     else if (kind === 'sitemap') sitemaps.push(href);
     else pages.push({ url: href, lastModified });
@@ -48,14 +55,15 @@ export async function parseSitemap(bytes: ReadableStream<Uint8Array>, url?: stri
 
   if (count > 0 && pages.length + sitemaps.length === 0)
     throw new ContentError('The file is not a sitemap: it lists no http(s) URL');
-  if (unusable.length === 0) return { pages, sitemaps, leftOut: undefined };
+  if (unusable.length === 0) return file;
   const leftOut = `No valid http(s) URL is in ${unusable.length} of the ${count} entries, first in entry ${unusable[0]}`;
   return { pages, sitemaps, leftOut };
 }
 
-function resolve(location: string, base: string | undefined): string | undefined {
+function resolve(location: string, base: string | undefined, feedBases?: string[]): string | undefined {
   // The URL parser would join the parts around a tab or a line break, and keep the mark of a wrong charset.
   if (/[\t\r\n\uFFFD]/.test(location)) return undefined;
+  if (feedBases) return [...feedBases, location].reduce((outer, inner) => httpUrl(inner, outer)?.href, base);
   // `example.com/a` is more likely to lack its scheme than to be relative.
   return httpUrl(location, location.startsWith('/') ? base : undefined)?.href;
 }

@@ -1,9 +1,9 @@
 // The pages of a sitemap on the web: fetching each file, and following indexes.
 
-import type { Client, FetchInit, Outcome } from 'forbear';
+import type { Client, ContentError, FetchInit, Outcome } from 'forbear';
 import type { SitemapEntry, SitemapFailure } from '../types/crawl.d.ts';
 import { httpUrl } from './http-url.ts';
-import { parseSitemap } from './sitemap-file.ts';
+import { emptySitemap, parseSitemap, type SitemapFile } from './sitemap-file.ts';
 
 /** The protocol allows one index above a sitemap, but sites nest them. */
 const MAX_NESTED_INDEXES = 5;
@@ -34,15 +34,15 @@ export async function* readSitemaps(
     if (seen.has(url) || isWanted?.(url) === false) return;
     seen.add(url);
     // All of the file is read within the attempt, so the consumer holds no permit and a retry repeats no entry.
-    const result = await client.request(url, {
-      ...init,
-      read: (response) => parseSitemap(response.body ?? new Blob().stream(), response.url || url),
-    });
-    if (!result.ok) {
+    const tries: SitemapFile[] = [];
+    const read = (response: Response): Promise<SitemapFile> => {
+      tries.push(emptySitemap());
+      return parseSitemap(response.body ?? new Blob().stream(), response.url || url, tries.at(-1));
+    };
+    const result = await client.request(url, { ...init, read });
+    if (!result.ok)
       failures.push(failure(result.outcome, describe(result.outcome, result.error), { cause: result.error }));
-      return;
-    }
-    const { pages, sitemaps, leftOut } = result.value;
+    const { pages, sitemaps, leftOut } = result.ok ? result.value : longestPart(tries, result.error);
     if (leftOut) failures.push(failure(result.outcome, leftOut));
     yield* pages;
     if (indexesAbove < MAX_NESTED_INDEXES) for (const child of sitemaps) yield* visit(child, indexesAbove + 1);
@@ -56,6 +56,13 @@ export async function* readSitemaps(
   if (!first) return;
   const others = failures.length > 1 ? ` (the first of ${failures.length} failures)` : '';
   throw new AggregateError(failures, first.message + others);
+}
+
+/** The most that was read of a file that never came whole. One that was refused, as for its size, gives nothing. */
+function longestPart(tries: SitemapFile[], error: unknown): SitemapFile {
+  const isRefused = error instanceof Error && error.name === 'ContentError' && !(error as ContentError).retry;
+  const size = ({ pages, sitemaps }: SitemapFile): number => pages.length + sitemaps.length;
+  return (isRefused ? [] : tries).reduce((most, file) => (size(file) > size(most) ? file : most), emptySitemap());
 }
 
 /** An outcome's URL has no query string or credentials. */

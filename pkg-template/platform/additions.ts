@@ -19,7 +19,7 @@ export class Additions {
     if (this.#isClosed) throw new TypeError('add was called after read had returned; call it inside read');
     for (const item of Array.isArray(given) ? given : [given]) {
       if (item == null) continue;
-      const copy = isUrl(item) ? this.#resolve(item) : this.#copy(item);
+      const copy = copyOfItem(item, (reference) => this.#resolve(reference));
       this.#items ??= [];
       this.#items.push(copy);
     }
@@ -29,24 +29,6 @@ export class Additions {
   close(): AddedItem[] | undefined {
     this.#isClosed = true;
     return this.#items;
-  }
-
-  #copy(item: unknown): AddedItem {
-    const { url, id, data } = (isGroup(item) ? item : {}) as Record<string, unknown>;
-    if (!isUrl(url) || 'arrayBuffer' in (item as object)) {
-      throw new TypeError('add takes a URL, { url, id, data }, or an array of them');
-    }
-    const unknown = Object.keys(item as object).find((name) => !FIELDS.includes(name));
-    if (unknown) throw new TypeError(`an added item cannot have ${unknown}, only url, id and data`);
-    if (id != null && typeof id !== 'string' && !Number.isFinite(id)) {
-      throw new TypeError("an added item's id must be a string or a number");
-    }
-    // A later run gets the item out of a journal, and must see the same.
-    try {
-      return JSON.parse(JSON.stringify({ url: this.#resolve(url), id: id ?? undefined, data }));
-    } catch {
-      throw new TypeError("an added item's data must be a value that JSON can hold");
-    }
   }
 
   /** A URL that is not valid stays as it is, and fails alone when its turn comes. */
@@ -59,6 +41,27 @@ export class Additions {
     } catch {
       return String(reference);
     }
+  }
+}
+
+/** `resolve` gives the URL to store. */
+export function copyOfItem(item: unknown, resolve: (reference: string | URL) => string): AddedItem {
+  if (isUrl(item)) return resolve(item);
+  const { url, id, data } = (isGroup(item) ? item : {}) as Record<string, unknown>;
+  if (!isUrl(url) || 'arrayBuffer' in (item as object)) {
+    throw new TypeError('add takes a URL, { url, id, data }, or an array of them');
+  }
+  const unknown = Object.keys(item as object).find((name) => !FIELDS.includes(name));
+  if (unknown) throw new TypeError(`an added item cannot have ${unknown}, only url, id and data`);
+  if (id != null && typeof id !== 'string' && !Number.isFinite(id)) {
+    throw new TypeError("an added item's id must be a string or a number");
+  }
+  const stored = resolve(url);
+  // A later run gets the item out of a journal, and must see the same.
+  try {
+    return JSON.parse(JSON.stringify({ url: stored, id: id ?? undefined, data }));
+  } catch {
+    throw new TypeError("an added item's data must be a value that JSON can hold");
   }
 }
 

@@ -14,6 +14,8 @@ export interface CommandClientOptions {
   leastBytesMs?: number;
   /** Whether that also holds for the upload and the wait for the headers. */
   watchesRequest?: boolean;
+  /** Whether the URLs of outcomes and events keep their queries. */
+  keepsQueries: boolean;
 }
 
 /** What tells one version of a body from every other. */

@@ -68,6 +68,11 @@ export class Outgoing {
     return this.#parsed ? this.origin + (this.#parsed.host ? this.#parsed.pathname : '') : null;
   }
 
+  /** The same with its query, for a user who has asked for that. */
+  get urlWithQuery(): string | null {
+    return this.#parsed?.host ? this.safeUrl + this.#parsed.search : this.safeUrl;
+  }
+
   get path(): string {
     return this.#parsed?.pathname ?? '';
   }

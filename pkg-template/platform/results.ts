@@ -4,7 +4,7 @@ import type { JournalRecord, Outcome } from '../types/index.d.ts';
 
 export interface Finished {
   /** An item that is skipped or unchanged has none. */
-  result: { item: unknown } | undefined;
+  result: { item: unknown; outcome: Outcome } | undefined;
   /** For the journal, once the consumer is done with the result. */
   record: (JournalRecord & { id: string }) | undefined;
   added: unknown[] | undefined;
@@ -12,12 +12,18 @@ export interface Finished {
   bytes: number;
 }
 
-export function success(value: unknown, outcome: Outcome): object {
-  return { ok: true, value, outcome };
+export function success(value: unknown, outcome: Outcome, url: string, redirected: boolean): object {
+  return { ok: true, value, outcome, url, redirected };
 }
 
-export function failure(error: unknown, outcome: Outcome, errorBody: unknown): object {
-  return { ok: false, error, outcome, ...(errorBody !== undefined && { errorBody }) };
+export function failure(
+  error: unknown,
+  outcome: Outcome,
+  url: string,
+  redirected: boolean,
+  errorBody: unknown,
+): object {
+  return { ok: false, error, outcome, url, redirected, ...(errorBody !== undefined && { errorBody }) };
 }
 
 export function finished(

@@ -1,4 +1,4 @@
-import type { AddedItem, CollectContext, CollectItem, CollectOptions, CollectResult } from './collect.js';
+import type { AddedItem, CollectContext, CollectItem, CollectOptions, CollectResult, SharedItems } from './collect.js';
 import type { ResetUnit } from './headers.js';
 import type { Observation, WaitCause } from './observation.js';
 import type { Outcome } from './outcome.js';
@@ -231,9 +231,16 @@ export type RequestOptions<R extends Read<never> = Read, Context = ReadContext> 
   errorBodyBytes?: number | undefined;
 };
 
-export type Result<Value> =
-  | { ok: true; value: Value; error?: undefined; errorBody?: undefined; outcome: Outcome }
-  | { ok: false; value?: undefined; error: unknown; errorBody?: string; outcome: Outcome };
+export type Result<Value> = (
+  | { ok: true; value: Value; error?: undefined; errorBody?: undefined }
+  | { ok: false; value?: undefined; error: unknown; errorBody?: string }
+) & {
+  outcome: Outcome;
+  /** The last URL that was requested. Unlike the outcome's it is whole, so think before you log it. */
+  url: string;
+  /** Whether a redirect led to `url`. */
+  redirected: boolean;
+};
 
 export interface HostStats {
   operations: number;
@@ -252,6 +259,8 @@ export interface HostStats {
   latencyMs: number | null;
   /** What holds the next call. */
   limitedBy: WaitCause | null;
+  /** For how long each cause has held calls that were waiting for the host, however many they were. */
+  waitedMs: Record<WaitCause, number>;
   /** How often the host has answered with each status. */
   statuses: Record<number, number>;
   /** Of the bodies that `request` and `collect` have read, after decompression. */
@@ -294,6 +303,14 @@ export interface Client {
     input: string | URL | Request,
     options?: RequestOptions<R>,
   ): Promise<Result<ValueOf<R>>>;
+  /**
+   * Yields this process's share of a list that many work on. It ends when the whole list is done or deferred, and
+   * `break` or an abort hands back what it holds.
+   */
+  collect<R extends Read<CollectContext<AddedItem>> = 'text'>(
+    list: SharedItems,
+    options?: CollectOptions<R, AddedItem> & { journal?: undefined; refresh?: false | undefined },
+  ): AsyncGenerator<CollectResult<AddedItem, ValueOf<R>>, void, undefined>;
   /** Yields one result for each item, as they finish. `break` or an abort cancels what is in flight. */
   collect<Item extends CollectItem, R extends Read<CollectContext<Item>> = 'text'>(
     items: Iterable<Item> | AsyncIterable<Item>,

@@ -12,6 +12,11 @@ export type AddedItem = string | { url: string; id?: string | number; data?: unk
 export type NewItem =
   string | URL | { url: string | URL; id?: string | number | null | undefined; data?: unknown } | null | undefined;
 
+/** A list from `sharedList` in `forbear/bullmq`. */
+export interface SharedItems {
+  readonly isSharedList: true;
+}
+
 export interface CollectContext<Item = CollectItem> extends ReadContext {
   /** The item that this is the response to. */
   item: Item | AddedItem;
@@ -62,7 +67,7 @@ export type CollectOptions<R extends Read<never> = Read, Item = CollectItem> = R
    */
   journal?: Journal | undefined;
   /**
-   * Asks again, conditionally, for each GET or HEAD that the journal has as ok. An unchanged item yields nothing, and
+   * Asks again, conditionally, for each GET or HEAD that the journal has as ok or missing. An unchanged item yields nothing, and
    * still leads to the items that it added.
    * @default false
    */

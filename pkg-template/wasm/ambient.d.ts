@@ -9,3 +9,6 @@ declare const PACKAGE_VERSION: string;
 
 /** It ships no types. node/file-cache.ts declares the few that it needs. */
 declare module 'cacache';
+
+/** An optional peer. bullmq/library.ts declares what is used of it. */
+declare module 'bullmq';

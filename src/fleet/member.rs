@@ -11,6 +11,11 @@ impl Member {
         Self::with_coordinator(limits, has_store.then_some(Link::NEW))
     }
 
+    /// The caller must pass on the wake-ups.
+    pub fn set_has_store(&mut self, has_store: bool, now: f64) {
+        self.set_coordinator(has_store.then_some(Link::NEW), now);
+    }
+
     /// Whether there is a store, and it has not just failed.
     pub fn is_sharing(&self, now: f64) -> bool {
         self.shared().is_some_and(|(link, _)| link.is_sharing(now))

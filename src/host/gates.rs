@@ -25,6 +25,11 @@ pub enum Cause {
 }
 
 impl Cause {
+    pub const ALL: [Self; 9] = {
+        use Cause::*;
+        [Pause, Quota, Rate, Concurrency, Outage, Blocked, Local, Robots, Backoff]
+    };
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Pause => "pause",

@@ -21,6 +21,8 @@ pub struct Observer {
     pub controller: Option<Box<Controller>>,
     /// The first and the latest wait hint since the last answer.
     hinted: Option<(f64, f64)>,
+    /// Whether its latest failure said that we are too fast.
+    pub is_refusing: bool,
     /// When the canary was chosen; `NEVER` if there is none.
     canary_at: f64,
     /// Whether the next request should be the canary.
@@ -38,6 +40,7 @@ impl Observer {
             latency: Latency::UNKNOWN,
             controller,
             hinted: None,
+            is_refusing: false,
             canary_at: NEVER,
             is_canary_due: false,
             canary_failed_at: NEVER,
@@ -55,6 +58,9 @@ impl Observer {
     ) {
         let (mut signal, sent_at, now, has_hint) =
             (report.signal, report.sent_at, report.at, assessment.hint_ms.is_some());
+        if signal != Signal::Answered {
+            self.is_refusing = assessment.category == Some(Category::RateLimited);
+        }
         if signal == Signal::Answered {
             self.served_at = self.served_at.max(sent_at);
         } else if ticket.is_canary {

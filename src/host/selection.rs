@@ -37,7 +37,9 @@ impl<C: Coordinator> Status<'_, C> {
     pub(super) fn choose_probe(&self) -> Option<Place> {
         let rounds = self.state.breaker.probes as u32;
         let attempts = if rounds % 2 == 1 || self.has_served() { 0 } else { 2 - rounds % 4 / 2 };
-        Some(self.departures.probe).filter(|place| self.queue.is_waiting(*place)).or_else(|| self.queue.newest_with(attempts))
+        Some(self.departures.probe)
+            .filter(|place| self.queue.is_waiting(*place))
+            .or_else(|| self.queue.newest_with(attempts))
     }
 
     /// Whether the waiter may go in a turn that has room for `need`.

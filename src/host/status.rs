@@ -72,12 +72,21 @@ impl<C: Coordinator> Status<'_, C> {
     pub fn limited_by(&self, demand: &Demand, now: f64) -> Option<Cause> {
         let quotas_open = self.quotas_open(&self.need(demand), now);
         let (opens, cause) = self.opening(spacing::next_turn(self.state, self.limits), quotas_open);
-        if opens > now { Some(cause) } else { self.trouble() }
+        let is_outage = self.state.breaker.is_outage();
+        let cause = if opens > now { Some(cause) } else { is_outage.then_some(Cause::Outage) };
+        cause.map(|cause| if cause == Cause::Outage { self.trouble().unwrap_or(Cause::Rate) } else { cause })
+    }
+
+    /// What holds the calls that wait, if any do.
+    pub fn holding_queue(&self, now: f64) -> Option<Cause> {
+        self.limited_by((self.queue.waiting() > 0).then(|| self.queue.first_demand()).flatten()?, now)
     }
 
     fn trouble(&self) -> Option<Cause> {
         let breaker = &self.state.breaker;
-        breaker.is_outage().then_some(if breaker.is_blocked() { Cause::Blocked } else { Cause::Outage })
+        // A host that says that we are too fast is probed like one that is down, but it is only limited.
+        let is_in_trouble = breaker.is_outage() && (breaker.is_blocked() || !self.observer.is_refusing);
+        is_in_trouble.then_some(if breaker.is_blocked() { Cause::Blocked } else { Cause::Outage })
     }
 
     pub fn stats(&self, now: f64) -> Stats {

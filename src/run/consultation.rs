@@ -55,9 +55,11 @@ impl Consultation {
         let was_ok = recorded.is_some_and(|outcome| outcome.reason == Reason::Ok);
         let is_refreshed = question.refresh && can_be_refreshed(question.method);
         let action = match recorded {
-            Some(recorded) if !(is_refreshed && was_ok) => resume(recorded, question.repeat),
-            _ => Resume::Send,
+            Some(recorded) => resume(recorded, question.repeat),
+            None => Resume::Send,
         };
+        // A page that was missing may have come back, as one that was there may have changed.
+        let action = if is_refreshed && action == Resume::Skip { Resume::Send } else { action };
         let is_conditional = is_refreshed && question.can_be_conditional;
         (Self { is_conditional, was_ok, is_sent: action == Resume::Send }, action)
     }

@@ -21,6 +21,9 @@ const MOST_UNTAKEN: u32 = DEFAULT_MAX_PENDING;
 /// Nor does anything start while the waiting results were read from this many bytes.
 const MOST_UNTAKEN_BYTES: f64 = 32.0 * 1024.0 * 1024.0;
 
+/// No more items are taken from a shared list while this many results wait.
+const MOST_UNTAKEN_WHEN_SHARING: u32 = 64;
+
 /// After so many failures in a row, the rest of a lane's items come from all over its backlog. Neighbours in a list tend to be
 /// broken together, and a host that is asked for nothing else looks like one that is down.
 const FAILURES_BEFORE_SCATTERING: u32 = 4;
@@ -110,6 +113,17 @@ impl Scheduler {
     pub fn wants_item(&self) -> bool {
         let room = if self.max_pending.is_some() { 0 } else { MOST_SET_ASIDE.saturating_add(self.finished_meanwhile) };
         self.backlog - self.set_aside.min(room) + self.counted() < self.max_pending()
+    }
+
+    /// How many items it should take from a shared list. A worker whose consumer is behind leaves them to the others.
+    pub fn room(&self) -> u32 {
+        let room = self.max_pending.map_or(u32::MAX, |most| most.saturating_sub(self.backlog + self.started));
+        if self.untaken < MOST_UNTAKEN_WHEN_SHARING { room } else { 0 }
+    }
+
+    /// Whether it could send to another host at once.
+    pub fn is_hungry(&self) -> bool {
+        self.wants_item() && self.permits.awaiting() < QUEUED_PER_LANE as usize
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,5 +1,6 @@
 //! The items that a run has met, so that what `read` adds is fetched once.
 
+use super::spelling::normal_spelling;
 use crate::retry::Fingerprint;
 use std::collections::HashMap;
 
@@ -19,12 +20,20 @@ pub enum Name<'a> {
 impl Name<'_> {
     /// 80 bits: of a million runs with a billion items each, one would have a false match.
     fn key(self) -> [u8; 10] {
-        let (kind, text) = match self {
-            Self::Id(id) => (b"i", id.as_bytes()),
+        match self {
+            Self::Id(id) => Fingerprint::of(&[b"i", id.as_bytes()]).prefix(),
             // A fragment is never sent.
-            Self::Url(url) => (b"u", url.as_bytes().split(|&byte| byte == b'#').next().unwrap_or_default()),
-        };
-        Fingerprint::of(&[kind, text]).prefix()
+            Self::Url(url) => {
+                Fingerprint::of(&[b"u", normal_spelling(url.split('#').next().unwrap_or_default()).as_bytes()]).prefix()
+            }
+        }
+    }
+
+    /// Its name in a shared list: three hex digits that choose one of 4,096 sets, then a 60-bit number, which Redis
+    /// keeps in eight bytes. It is stored, so its recipe is fixed.
+    pub fn digest(self) -> String {
+        let [high, low, number @ ..] = self.key();
+        format!("{:03x}{}", u16::from_be_bytes([high, low]) >> 4, (u64::from_be_bytes(number) >> 4) + 1)
     }
 }
 
@@ -77,6 +86,8 @@ mod tests {
             (Url("http://a.test/?2"), Added, true),
             (Url("http://a.test/?2"), Added, false),
             (Url("http://a.test/?2"), List, false),
+            (Url("http://a.test/%7ea"), Added, true),
+            (Url("http://a.test/~a"), Added, false),
             (Id("7#a"), Added, true),
             (Id("7#b"), Added, true),
         ] {

@@ -7,7 +7,12 @@ import { installDependencies, installPacked } from './packages.js';
 import { root, runBeside, useWasmRust } from './shell.js';
 
 /** These keep a core busy and never wait on a real clock, so a low priority cannot fail them. */
-const CPU_BOUND_TESTS = ['packaging/install.test.js', 'client/hosts.test.js', 'client/patience.test.js', 'client/streams.test.js'];
+const CPU_BOUND_TESTS = [
+  'packaging/install.test.js',
+  'client/hosts.test.js',
+  'client/patience.test.js',
+  'client/streams.test.js',
+];
 const FLAGS = ['--test', '--test-reporter=spec', '--test-timeout=420000'];
 
 const words = process.argv.slice(2);

@@ -2,19 +2,21 @@
 
 import { isUtf8 } from 'node:buffer';
 import { mkdirSync, realpathSync, rmSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { bodyToSave } from '../../node/gzip.ts';
 import { decodeDeclared } from '../../platform/charset.ts';
 import type { PlainResponse } from '../../platform/plain-fetch.ts';
-import { CommandError, onFile } from '../failure.ts';
+import { CommandError, fileError, onFile } from '../failure.ts';
 import type { Interruption } from '../interruption.ts';
 import { StagedFile } from '../staged-file.ts';
 import { digest } from './digest.ts';
 import type { Namer } from './naming.ts';
+import { asCommandError } from './queue.ts';
 import type { Content } from './result-lines.ts';
 
 /** Keeps a body that has been read, once its item's id is known. */
-export type Keep = (id: string, url: string) => Content;
+export type Keep = (id: string, url: string) => Content | Promise<Content>;
 
 export interface Bodies {
   readonly maxBodyBytes: number;
@@ -61,7 +63,11 @@ export function bodiesInFolder(
   interruption: Interruption,
   maxFilesize: number | undefined,
 ): Bodies {
-  const staging = join(folder, `.forbear-${owner ? digest(resolve(owner)) : process.pid}`);
+  // Several machines may share the folder, and have the same process ids.
+  const staging = join(
+    folder,
+    `.forbear-${owner ? digest(resolve(owner)) : `${digest(hostname()).slice(0, 8)}-${process.pid}`}`,
+  );
   const clear = (): void => rmSync(staging, { recursive: true, force: true });
   onFile('write', folder, () => {
     clear();
@@ -86,13 +92,16 @@ export function bodiesInFolder(
         throw error;
       }
       const contentType = response.headers.get('content-type');
-      return (id, url) =>
-        onFile('write', `a file in ${folder}`, () => {
-          const file = nameOf({ id, url: new URL(url), contentType, stagedPath: staged.path });
+      return async (id, url) => {
+        try {
+          const file = await nameOf({ id, url: new URL(url), contentType, stagedPath: staged.path });
           if (file.includes('/')) mkdirSync(dirname(join(folder, file)), { recursive: true });
           staged.moveTo(join(folder, file));
           return { file };
-        });
+        } catch (error) {
+          throw fileError('write', `a file in ${folder}`, asCommandError(error));
+        }
+      };
     },
   };
 }

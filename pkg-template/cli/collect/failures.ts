@@ -13,6 +13,10 @@ export type Failure = Outcome & {
   page?: number | undefined;
   error?: string | undefined;
   body?: string | undefined;
+  finalUrl?: string | undefined;
+  /** Under --full-urls. It lets the line serve in a list, unless the item had headers or a body, which are not kept. */
+  fullUrl?: true | undefined;
+  hadOwnRequest?: true | undefined;
 };
 
 export interface Failures {

@@ -1,5 +1,6 @@
 // The files of one run, opened and closed together.
 
+import type { List } from '../../bullmq/list.ts';
 import type { Flags } from '../flags/parse.ts';
 import type { Interruption } from '../interruption.ts';
 import { isStream } from '../sink.ts';
@@ -15,6 +16,8 @@ interface Naming {
   /** The real paths of the run's own files, which no body may replace. */
   ownPaths: string[];
   hasHostFolders: boolean;
+  /** With it, the processes agree on each name. */
+  queue: List | undefined;
 }
 
 export class RunFiles {
@@ -40,9 +43,9 @@ export class RunFiles {
 
   /** Changes -o for the first time. */
   begin(followsLinks: boolean): void {
-    const { refresh, names } = this.#flags;
+    const { refresh, names, queue } = this.#flags;
     // A line of -o has no links, validator or claim to its file's name, so its item has to be fetched again.
-    this.results.begin(this.journal, !followsLinks && !refresh && names !== 'path');
+    this.results.begin(this.journal, !followsLinks && !refresh && names !== 'path', queue !== undefined);
   }
 
   /** The results reach the disk before the journal that vouches for them. */
@@ -52,9 +55,9 @@ export class RunFiles {
     this.journal?.close();
   }
 
-  #namerFor(folder: string, { ownPaths, hasHostFolders }: Naming): Namer {
+  #namerFor(folder: string, { ownPaths, hasHostFolders, queue }: Naming): Namer {
     if (this.#flags.names !== 'path') return idNames(folder, ownPaths);
-    const names = new PathNames(folder, ownPaths, hasHostFolders);
+    const names = new PathNames(folder, ownPaths, hasHostFolders, queue);
     this.journal?.forEachFile((file, id) => names.reserve(file, id));
     return (file) => names.nameOf(file);
   }

@@ -3,6 +3,7 @@ import type { Collection } from './collection.ts';
 
 /** What a run fetches: a list, or a site. */
 export interface Job {
+  readonly form: 'collect' | 'crawl';
   /** How many items there are, as far as that is known. */
   readonly length: { entries: number; isExact: boolean } | undefined;
   /** The file that it reads, or `-`. */

@@ -9,7 +9,7 @@ export interface NewFile {
 }
 
 /** Gives a path inside --out-dir, with `/` between its parts. */
-export type Namer = (file: NewFile) => string;
+export type Namer = (file: NewFile) => string | Promise<string>;
 
 /** Windows takes these for devices, with any extension. */
 export const DEVICE_NAME = /^(con|prn|aux|nul|com\d|lpt\d) *(\.|$)/i;

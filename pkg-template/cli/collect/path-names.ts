@@ -2,6 +2,7 @@
 
 import { lstatSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import type { List } from '../../bullmq/list.ts';
 import { digest } from './digest.ts';
 import { DEVICE_NAME, extensionOf, type NewFile } from './naming.ts';
 import { firstValues } from './rules.ts';
@@ -19,11 +20,14 @@ export class PathNames {
   readonly #folder: string;
   readonly #ownPaths: string[];
   readonly #hasHostFolders: boolean;
+  readonly #queue: List | undefined;
   /** Each folded name belongs to its first owner. */
   readonly #own = firstValues();
+  readonly #folderOwners = new Map<string, string>();
 
   /** `folder` and `ownPaths` are real paths. */
-  constructor(folder: string, ownPaths: string[], hasHostFolders: boolean) {
+  constructor(folder: string, ownPaths: string[], hasHostFolders: boolean, queue: List | undefined) {
+    this.#queue = queue;
     this.#folder = folder;
     this.#ownPaths = ownPaths.map(folded);
     this.#hasHostFolders = hasHostFolders;
@@ -35,43 +39,48 @@ export class PathNames {
     this.#own(folded(file), ownerOf(id));
   }
 
-  nameOf({ id, url, contentType, stagedPath }: NewFile): string {
+  async nameOf({ id, url, contentType, stagedPath }: NewFile): Promise<string> {
     const segments = url.pathname.slice(1).split('/').map(decoded);
     const name = withExtension(segments.pop() || 'index', contentType);
     if (this.#hasHostFolders) segments.unshift(url.host.replaceAll(':', '+'));
     let parent = '';
     while (segments.length > 0 && Buffer.byteLength(parent) < LONGEST_FOLDERS_BYTES - LONGEST_NAME_BYTES) {
-      parent = this.#folderIn(parent, segments.shift() as string);
+      parent = await this.#folderIn(parent, segments.shift() as string);
     }
     // A query may hold a secret, so only its hash goes into a name.
     if (isSafe(name) && !url.search && segments.length === 0) {
-      if (this.#claim(parent + name, id)) return parent + name;
-      // Sites link to both `/` and `/index.html`, and a mirror needs only one of them.
+      if (await this.#claim(parent + name, id)) return parent + name;
+      // Sites link to both `/` and `/index.html`, and one copy is enough.
       if (name === INDEX && isSameFile(stagedPath, join(this.#folder, parent, name))) return parent + name;
     }
     const extension = extensionOf(name);
     const stem = name.slice(0, name.length - extension.length);
     for (let hash = digest(id); ; hash = digest(hash)) {
       const path = parent + hashed(stem, hash) + extension;
-      if (this.#claim(path, id)) return path;
+      if (await this.#claim(path, id)) return path;
     }
   }
 
-  #folderIn(parent: string, name: string): string {
-    if (isSafe(name) && this.#claim(parent + name)) return `${parent}${name}/`;
+  async #folderIn(parent: string, name: string): Promise<string> {
+    if (isSafe(name) && (await this.#claim(parent + name))) return `${parent}${name}/`;
     for (let hash = digest(name); ; hash = digest(hash)) {
-      if (this.#claim(parent + hashed(name, hash))) return `${parent}${hashed(name, hash)}/`;
+      if (await this.#claim(parent + hashed(name, hash))) return `${parent}${hashed(name, hash)}/`;
     }
   }
 
   /** For an item's file, or without `id` for a folder. A link is neither, since it could lead anywhere. */
-  #claim(path: string, id?: string): boolean {
+  async #claim(path: string, id?: string): Promise<boolean> {
     const target = join(this.#folder, path);
     // The run's own files have locks and backups beside them.
     if (this.#ownPaths.some((own) => `${folded(target)}.`.startsWith(`${own}.`))) return false;
     const present = lstatSync(target, { throwIfNoEntry: false });
     if (present && !(id === undefined ? present.isDirectory() : present.isFile())) return false;
-    return this.#own(folded(path), id === undefined ? `${path}/` : ownerOf(id)) !== 'conflict';
+    const [name, owner] = [folded(path), id === undefined ? `${path}/` : ownerOf(id)];
+    if (!this.#queue) return this.#own(name, owner) !== 'conflict';
+    // Most files go in a folder that this process has asked about before.
+    const first = this.#folderOwners.get(name) ?? (await this.#queue.claim(digest(name), digest(owner)));
+    if (id === undefined) this.#folderOwners.set(name, first);
+    return first === digest(owner);
   }
 }
 

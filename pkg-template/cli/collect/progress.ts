@@ -10,16 +10,18 @@ import type { Tally } from './tally.ts';
 const PLAIN_LINE_MS = 5000;
 /** The rate is that of about this much recent time. */
 const RATE_WINDOW_MS = 20_000;
+/** The time that is left is judged over at least this many times the longest wait. */
+const GAPS_IN_WINDOW = 3;
 const MOST_HOSTS_SHOWN = 3;
 
 /** What holds a host's next request, in words. The first are of most interest. */
 const LIMITS: Record<Exclude<WaitCause, 'local'>, (host: HostStats) => string> = {
   blocked: () => 'has blocked us',
-  outage: () => 'is down or refuses every request',
+  outage: () => 'is down',
   pause: ({ pausedUntil }) => `is paused for ${duration(Math.max(0, (pausedUntil ?? 0) - Date.now()))}`,
   quota: () => 'has a spent quota',
   robots: () => 'is held by its Crawl-delay',
-  rate: ({ requestsPerSecond }) => `is paced at ${Number(requestsPerSecond.toPrecision(3))}/s`,
+  rate: (host) => `is paced${atRate(host)}`,
   concurrency: ({ concurrency }) => `takes ${concurrency} at a time`,
   backoff: () => 'is being retried',
 };
@@ -38,6 +40,7 @@ class Meter {
   readonly #job: Job;
   readonly #tally: Tally;
   readonly #rate = new RecentRate(RATE_WINDOW_MS);
+  readonly #usualRate = new RecentRate(RATE_WINDOW_MS);
 
   constructor(client: Client, job: Job, tally: Tally) {
     this.#client = client;
@@ -59,7 +62,16 @@ class Meter {
       `${grouped(failed)} failed`,
       `${rate.toFixed(rate < 10 ? 1 : 0)}/s`,
     ];
-    if (total && rate > 0) parts.push(`${duration(Math.ceil((total - done) / rate) * 1000)} left`);
+    // One long wait says nothing of the rest of the run, so it is left out. Waits that recur are not.
+    const gapMs = this.#tally.longestGapMs;
+    const usualRate = this.#usualRate.perSecond(
+      answered,
+      performance.now() - gapMs,
+      Math.max(RATE_WINDOW_MS, GAPS_IN_WINDOW * gapMs),
+    );
+    const pausedUntil = Object.values(hosts).reduce((last, host) => Math.max(last, host.pausedUntil ?? 0), Date.now());
+    const leftMs = total ? (1000 * (total - done)) / usualRate + pausedUntil - Date.now() : Infinity;
+    if (Number.isFinite(leftMs)) parts.push(`${duration(Math.ceil(leftMs / 1000) * 1000)} left`);
     return { share: total ? done / total : undefined, lines: [parts.join(', '), ...limitLines(hosts)] };
   }
 }
@@ -72,4 +84,9 @@ export function limitLines(hosts: Record<string, HostStats>): string[] {
   );
   const more = limited.length > MOST_HOSTS_SHOWN ? `, and ${grouped(limited.length - MOST_HOSTS_SHOWN)} more` : '';
   return limited.length > 0 ? [limited.slice(0, MOST_HOSTS_SHOWN).join(', ') + more] : [];
+}
+
+/** Nothing for a host that has no steady rate at present. */
+export function atRate({ requestsPerSecond }: HostStats): string {
+  return requestsPerSecond < Infinity ? ` at ${Number(requestsPerSecond.toPrecision(3))}/s` : '';
 }

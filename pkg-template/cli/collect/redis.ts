@@ -14,7 +14,7 @@ interface Connection extends RedisEntry.RedisClient {
 const CONNECT_MS = 10_000;
 
 /** A server that cannot be reached at the start ends the command: the run would share nothing, unnoticed. */
-export async function connectRedis(text: string, signal: AbortSignal): Promise<Store> {
+export async function connectRedis(text: string, signal: AbortSignal): Promise<{ store: Store; connection: object }> {
   const url = URL.parse(text);
   if (!url?.hostname || !/^rediss?:$/.test(url.protocol) || !/^(\/\d*)?$/.test(url.pathname)) {
     throw usageError(
@@ -40,7 +40,7 @@ export async function connectRedis(text: string, signal: AbortSignal): Promise<S
     throw new CommandError(EXIT.tryLater, `cannot reach Redis at ${url.host} (${codeOf(error) ?? 'no answer'})`);
   }
   const { redisStore } = (await importIfInstalled('forbear/redis')) as typeof RedisEntry;
-  return redisStore(connection);
+  return { store: redisStore(connection), connection };
 }
 
 async function newConnection(url: string): Promise<Connection> {
@@ -53,7 +53,7 @@ async function newConnection(url: string): Promise<Connection> {
   try {
     // Their latest versions ask for RESP3, which Redis 5 and many proxies lack.
     if (nodeRedis) return nodeRedis.createClient({ url, RESP: 2 });
-    if (ioRedis) return new ioRedis.default(url, { lazyConnect: true, protocol: 2 });
+    if (ioRedis) return new ioRedis.default(url, { lazyConnect: true, protocol: 2, maxRetriesPerRequest: null });
   } catch {
     throw usageError('the URL of --redis is not valid; percent-encode the special characters of its password');
   }

@@ -18,8 +18,13 @@ const START = '{"id":"';
 // Inside a JSON string a quote has a backslash before it, so this can only be the field.
 const LAST_HEAD_FIELD = ',"attempts":';
 
-export function resultLine({ id, url, status, attempts }: Outcome, { line, page }: Item, content: Content): string {
-  return jsonLine({ id, line, page, url, status, attempts, ...content });
+export function resultLine(
+  { id, url, status, attempts }: Outcome,
+  { line, page }: Item,
+  finalUrl: string | undefined,
+  content: Content,
+): string {
+  return jsonLine({ id, line, page, url, finalUrl, status, attempts, ...content });
 }
 
 /** JSON leaves the control characters above ASCII as they are, and a terminal obeys them. */

@@ -22,9 +22,9 @@ export interface Results {
   readonly backup?: string | undefined;
   /**
    * Changes the file for the first time, so it comes after all else that could stop the run from starting. `adopts`
-   * says whether a line makes its item done.
+   * says whether a line makes its item done. The earlier lines are kept if there is a journal, or the run `isShared`.
    */
-  begin(journal: RunJournal | undefined, adopts: boolean): void;
+  begin(journal: RunJournal | undefined, adopts: boolean, isShared: boolean): void;
   add(id: string, line: string): void | Promise<void>;
   /** `isComplete` says that the run has all that can be had. */
   close(isComplete: boolean): void;
@@ -51,14 +51,15 @@ class ResultsFile implements Results {
     this.#lock = new Lock(this.#path, (holder) => usageError(`${name} is being written by ${holder}`));
   }
 
-  begin(journal: RunJournal | undefined, adopts: boolean): void {
+  begin(journal: RunJournal | undefined, adopts: boolean, isShared: boolean): void {
+    const appends = journal !== undefined || isShared;
     onFile('write', this.#name, () => {
       const earlier = statSync(this.#path, { throwIfNoEntry: false });
       // Renaming would get past a file's being read-only.
       if (earlier) accessSync(this.#path, constants.W_OK);
-      if (!journal && earlier?.size) this.backup = setAside(this.#path);
+      if (!appends && earlier?.size) this.backup = setAside(this.#path);
       this.#file = new LineFile(this.#path, earlier?.mode);
-      if (journal) this.#reconcile(journal, adopts);
+      if (appends) this.#reconcile(adopts ? journal : undefined);
     });
   }
 
@@ -83,7 +84,8 @@ class ResultsFile implements Results {
     this.#lock.release();
   }
 
-  #reconcile(journal: RunJournal, adopts: boolean): void {
+  /** Tells `journal` that the items of the earlier lines are done. */
+  #reconcile(journal: RunJournal | undefined): void {
     this.#superseded = new Superseded(this.#file);
     let lineNumber = 0;
     const adopt = (line: Buffer, offset: number): void => {
@@ -92,14 +94,14 @@ class ResultsFile implements Results {
       if (!head && line.toString('latin1').trim() === '') return;
       if (!head) {
         throw usageError(
-          `line ${lineNumber} of ${this.#name} is not a result of forbear collect, which with --journal adds to that file; ` +
+          `line ${lineNumber} of ${this.#name} is not a result of forbear collect, which with --journal or --queue adds to that file; ` +
             'name another',
         );
       }
       this.inherited++;
       this.#superseded?.inherit(head.id, offset);
-      const record = adopts ? journal.peek(head.id) : undefined;
-      if (!adopts || record?.reason === 'ok') return;
+      const record = journal?.peek(head.id);
+      if (!journal || record?.reason === 'ok') return;
       // A refresh that failed has left what it knew of this version.
       const { added, etag, lastModified } = record ?? {};
       journal.set(head.id, { ...outcomeOf(head), added, etag, lastModified });

@@ -1,7 +1,7 @@
 // The core's rules for lists and journals, which the package does not export.
 
 import type { Outcome } from 'forbear';
-import { Duplicates, type Occurrence, type ResumeAction, resumeAction } from '#bindings';
+import { Duplicates, normalSpelling, type Occurrence, type ResumeAction, resumeAction } from '#bindings';
 import { load } from '../../wasm/load.ts';
 import type { Item } from '../list/entries.ts';
 
@@ -26,4 +26,10 @@ export function firstValues(): (key: string, value: string) => Occurrence {
   load();
   const duplicates = new Duplicates(undefined);
   return (key, value) => duplicates.check(key, '', '', undefined, value);
+}
+
+/** One spelling for URLs that are the same, such as those with `~` and `%7E`. */
+export function spellingOf(url: string): string {
+  load();
+  return url.includes('%') ? normalSpelling(url) : url;
 }

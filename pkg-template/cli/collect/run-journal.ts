@@ -8,7 +8,7 @@ import { onFile } from '../failure.ts';
 import type { Failure } from './failures.ts';
 
 /** What the command keeps in a record beside the library's fields. */
-export interface Notes {
+export interface Notes extends Pick<Failure, 'finalUrl' | 'fullUrl' | 'hadOwnRequest'> {
   /** Of a failure. A later run cannot learn them for an item that it skips. */
   line?: number;
   page?: number | undefined;
@@ -27,14 +27,14 @@ export type RunRecord = JournalRecord & Notes;
 export class RunJournal implements Journal {
   readonly #name: string;
   readonly #file: FileJournal;
-  readonly #mirror: string | undefined;
+  readonly #outDir: string | undefined;
   /** Items that failed in an earlier run, and have had no result in this one. */
   readonly #unanswered = new Set<string>();
   #latest: { id: string; notes: Notes } | undefined;
 
-  /** An item whose file is missing from `mirror` is fetched afresh. */
-  constructor(name: string, mirror?: string) {
-    this.#mirror = mirror;
+  /** An item whose file is missing from `outDir` is fetched afresh. */
+  constructor(name: string, outDir?: string) {
+    this.#outDir = outDir;
     this.#name = name;
     this.#file = onFile('write', name, () => fileJournal(name));
   }
@@ -42,7 +42,7 @@ export class RunJournal implements Journal {
   /** For the library. The command's own questions go to `peek`. */
   get(id: string): RunRecord | undefined {
     const record = this.peek(id);
-    if (record?.file && this.#mirror && !existsSync(join(this.#mirror, record.file))) return undefined;
+    if (record?.file && this.#outDir && !existsSync(join(this.#outDir, record.file))) return undefined;
     if (record && record.reason !== 'ok') this.#unanswered.add(id);
     return record;
   }

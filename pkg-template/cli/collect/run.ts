@@ -2,6 +2,7 @@
 
 import { openClient } from '../../client.ts';
 import { fileCache } from '../../node/file-cache.ts';
+import type { SharedListStatus } from '../../types/bullmq.d.ts';
 import { clientOptions, splay } from '../client-options.ts';
 import { EXIT, usageError } from '../failure.ts';
 import type { Flags } from '../flags/parse.ts';
@@ -16,6 +17,7 @@ import { checkFileNames } from './file-names.ts';
 import { RunFiles } from './files.ts';
 import type { Job } from './job.ts';
 import { showProgress } from './progress.ts';
+import { asCommandError, openQueue } from './queue.ts';
 import { connectRedis } from './redis.ts';
 import { eventReporter } from './reporter.ts';
 import { printSummary } from './summary.ts';
@@ -39,10 +41,14 @@ export async function runJob(job: Job, given: Flags, log: Log): Promise<number> 
   const { signal } = interruption;
   try {
     await job.open?.(query, signal);
-    const store = flags.redis === undefined ? undefined : await connectRedis(flags.redis, signal);
+    const { store, connection } = flags.redis === undefined ? {} : await connectRedis(flags.redis, signal);
+    const queue =
+      flags.queue === undefined
+        ? undefined
+        : await openQueue(flags.queue, connection as object, job.form, request.method);
     await splay(flags, signal);
     // The transport empties the file of -D, so it comes after the locks.
-    const files = new RunFiles(flags, { ownPaths, hasHostFolders: job.hasHostFolders }, interruption);
+    const files = new RunFiles(flags, { ownPaths, hasHostFolders: job.hasHostFolders, queue }, interruption);
     const transport = new Transport(flags, { interruption, log, cookies, isForList: true });
     const tally = new Tally();
     // In a list that is no file, a server chooses the URLs.
@@ -59,27 +65,37 @@ export async function runJob(job: Job, given: Flags, log: Log): Promise<number> 
     });
     await job.connect?.(client, request.headers);
     files.begin(job.followsLinks);
-    const collection = new Collection({ client, sitemapsOf, transport, request, flags, files, log, writeOut }, tally);
+    const collection = new Collection(
+      { client, sitemapsOf, transport, request, flags, files, queue, interruption, log, writeOut },
+      tally,
+    );
 
     const endProgress = flags.progressMeter ? await showProgress(client, job, tally, log) : undefined;
     let reachedEnd = false;
+    let shared: SharedListStatus | undefined;
     try {
       await job.run(collection);
       await collection.listSkippedFailures();
+      shared = await queue?.status();
       reachedEnd = true;
     } finally {
       endProgress?.();
       files.close(reachedEnd, reachedEnd && tally.results > 0 && tally.failed === tally.gone);
       const { skipped, unchanged, hosts } = client.stats();
       const { followsLinks } = job;
-      printSummary({ tally, skipped, unchanged, results: files.results, reachedEnd, followsLinks, hosts }, flags, log);
+      printSummary(
+        { tally, skipped, unchanged, results: files.results, reachedEnd, followsLinks, hosts, shared },
+        flags,
+        log,
+      );
       for (const warning of job.warnings?.() ?? []) log.error(warning);
       await cookies?.save();
     }
-    if (tally.failed === 0) return EXIT.ok;
+    if (shared?.deferred) return EXIT.tryLater;
+    if (tally.failed + (shared?.failed ?? 0) === 0) return EXIT.ok;
     return tally.repairable > 0 ? EXIT.tryLater : EXIT.itemsFailed;
   } catch (error) {
-    if (interruption.exitCode === undefined) throw error;
+    if (interruption.exitCode === undefined) throw asCommandError(error);
     return interruption.exitCode;
   }
 }

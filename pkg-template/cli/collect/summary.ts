@@ -1,12 +1,14 @@
 // The end of a run: a table of its hosts, what it got, and how to get the rest.
 
 import type { HostStats } from 'forbear';
+import type { SharedListStatus } from '../../types/bullmq.d.ts';
 import type { Flags } from '../flags/parse.ts';
 import type { Log } from '../terminal.ts';
 import { count, duration, grouped, whenToRetry } from '../wording.ts';
 import { limitLines } from './progress.ts';
 import type { Results } from './results.ts';
 import type { HostTally, Tally } from './tally.ts';
+import { timeLines } from './time-lines.ts';
 
 export interface RunReport {
   tally: Tally;
@@ -18,13 +20,16 @@ export interface RunReport {
   reachedEnd: boolean;
   followsLinks: boolean;
   hosts: Record<string, HostStats>;
+  /** Under --queue, of the whole list once this run has reached its end. */
+  shared: SharedListStatus | undefined;
 }
 
 const MOST_HOSTS_SHOWN = 20;
 
 export function printSummary(report: RunReport, flags: Flags, log: Log): void {
-  const { tally, skipped, unchanged, results, reachedEnd, followsLinks } = report;
+  const { tally, skipped, unchanged, results, reachedEnd, followsLinks, shared } = report;
   if (!log.isSilent && tally.hosts.size > 0) log.print(hostTable(tally.hosts));
+  for (const line of [...timeLines(report.hosts), ...redirectLines(tally)]) log.note(line);
   const doneEarlier = skipped - tally.goneEarlier;
   const parts = [
     `${grouped(tally.results)} ok`,
@@ -39,8 +44,17 @@ export function printSummary(report: RunReport, flags: Flags, log: Log): void {
   const time = duration(performance.now() - tally.startedAt);
   say(`${reachedEnd ? 'finished in' : 'stopped after'} ${time}: ${parts.filter(Boolean).join(', ')}`);
 
-  if (reachedEnd && tally.results + tally.failed + skipped + unchanged + tally.redirects === 0)
-    log.error('the list has no items');
+  const inAll = shared
+    ? shared.done + shared.failed + shared.deferred
+    : tally.results + tally.failed + skipped + unchanged + tally.redirects;
+  if (reachedEnd && inAll === 0) log.error('the list has no items');
+  else if (shared) {
+    const { done, failed, deferred } = shared;
+    const rest = deferred > 0 ? `, ${grouped(deferred)} deferred; run the same command again later, or add --wait` : '';
+    log[failed + deferred > 0 ? 'error' : 'note'](
+      `the whole queue: ${grouped(done)} done, ${grouped(failed)} failed${rest}`,
+    );
+  }
   const elsewhere = doneEarlier - (results.inherited ?? Infinity);
   // A crawl's redirects are done, and have no line.
   if (reachedEnd && elsewhere > 0 && !followsLinks) {
@@ -50,6 +64,15 @@ export function printSummary(report: RunReport, flags: Flags, log: Log): void {
   }
   if (results.backup) say(`what ${flags.output} held before is now in ${results.backup}`);
   for (const line of advice(report, flags)) say(line);
+}
+
+/** An expired session shows as many items that all lead to one page. */
+function redirectLines({ redirected, redirects, redirectTargets }: Tally): string[] {
+  const [url, most] = [...redirectTargets].reduce((top, next) => (next[1] > top[1] ? next : top), ['', 0]);
+  const all = `${count(redirected, 'item')} ${redirected === 1 ? 'was' : 'were'} redirected`;
+  if (most > 1) return [`${all}, ${most === redirected ? 'all' : grouped(most)} of them to ${url}`];
+  // A crawl's last line counts its redirects anyway.
+  return redirected > redirects ? [all] : [];
 }
 
 function* advice(report: RunReport, flags: Flags): Generator<string, void> {
@@ -74,8 +97,8 @@ function* advice(report: RunReport, flags: Flags): Generator<string, void> {
   }
 }
 
-function howToRerun({ results: { inherited }, followsLinks }: RunReport, { journal }: Flags): string {
-  if (journal !== undefined) return 'run the same command again';
+function howToRerun({ results: { inherited }, followsLinks }: RunReport, { journal, queue }: Flags): string {
+  if ((journal ?? queue) !== undefined) return 'run the same command again';
   if (followsLinks) return 'run it all again (--journal FILE lets a run resume)';
   // An output that can be read back tells a new journal what is done.
   return inherited === undefined ? 'run the whole list again' : 'add --journal FILE and run the command again';

@@ -7,6 +7,8 @@ export interface HostTally {
   failed: number;
 }
 
+const MOST_TARGETS = 1000;
+
 /** What has become of a run's items. */
 export class Tally {
   readonly startedAt = performance.now();
@@ -34,6 +36,24 @@ export class Tally {
   forbiddenLinks = 0;
   /** In a crawl, URLs that only led to another. */
   redirects = 0;
+  /** How many items were redirected, and how many to each URL, without its query. */
+  redirected = 0;
+  readonly redirectTargets = new Map<string, number>();
+  #answeredAt = this.startedAt;
+  #longestGapMs = 0;
+
+  /** The longest time in which no item has ended, the present one included. */
+  get longestGapMs(): number {
+    return Math.max(this.#longestGapMs, performance.now() - this.#answeredAt);
+  }
+
+  addRedirect(target: string): void {
+    const targets = this.redirectTargets;
+    this.redirected++;
+    // A target that many items share stays, when those that came only once make room.
+    if (targets.size >= MOST_TARGETS) for (const [url, count] of targets) if (count === 1) targets.delete(url);
+    if (targets.size < MOST_TARGETS || targets.has(target)) targets.set(target, (targets.get(target) ?? 0) + 1);
+  }
 
   addResult(outcome: Outcome): void {
     this.results++;
@@ -64,6 +84,7 @@ export class Tally {
   }
 
   #addToHost({ url, attempts }: Outcome, column: 'results' | 'failed'): void {
+    [this.#longestGapMs, this.#answeredAt] = [this.longestGapMs, performance.now()];
     if (url === null) return;
     const { origin } = new URL(url);
     const host = this.hosts.get(origin) ?? { attempts: 0, results: 0, failed: 0 };

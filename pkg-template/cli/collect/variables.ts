@@ -1,10 +1,13 @@
-// The variables of -w for an item of a list: those that its outcome can answer.
+// The variables of -w for an item of a list: those that its result can answer.
 
 import type { Outcome } from 'forbear';
 import { seconds, type Vocabulary } from '../flags/write-out.ts';
+import { shownUrl } from '../wording.ts';
 
 export interface ItemReport {
   url: string;
+  /** The last URL that was requested for it. */
+  finalUrl: string;
   outcome: Outcome;
 }
 
@@ -18,6 +21,7 @@ export const VOCABULARY: Vocabulary<ItemReport> = {
     num_retries: ({ outcome }) => Math.max(0, outcome.attempts - 1),
     time_total: ({ outcome }) => seconds(outcome.elapsedMs - outcome.waitedMs),
     url: ({ url }) => url,
+    url_effective: ({ finalUrl }) => shownUrl(finalUrl, { fullUrls: true }),
   },
   hasFailed: ({ outcome }) => outcome.reason !== 'ok',
 };

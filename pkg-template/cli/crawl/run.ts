@@ -4,6 +4,7 @@ import { devNull } from 'node:os';
 import { runJob } from '../collect/run.ts';
 import type { Flags } from '../flags/parse.ts';
 import type { Log } from '../terminal.ts';
+import { SharedSiteJob } from './shared-site-job.ts';
 import { SiteJob } from './site-job.ts';
 
 export function runCrawl(urls: string[], given: Flags, log: Log): Promise<number> {
@@ -11,5 +12,5 @@ export function runCrawl(urls: string[], given: Flags, log: Log): Promise<number
   const defaults = { names: 'path', ...(process.stdout.isTTY && { output: devNull }) } as const;
   // Links can be read only from a decoded page.
   const flags = { ...defaults, ...given, robots: true, compressed: true };
-  return runJob(new SiteJob(urls, flags), flags, log);
+  return runJob(flags.queue === undefined ? new SiteJob(urls, flags) : new SharedSiteJob(urls, flags), flags, log);
 }

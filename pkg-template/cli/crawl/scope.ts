@@ -1,9 +1,10 @@
 // Which URLs belong to a crawl.
 
 import { parseRobots } from 'forbear';
+import { spellingOf } from '../collect/rules.ts';
 import { usageError } from '../failure.ts';
 import type { Flags } from '../flags/parse.ts';
-import { urlFrom } from '../flags/url.ts';
+import { isPath, urlFrom } from '../flags/url.ts';
 
 export class Scope {
   readonly starts: string[];
@@ -24,7 +25,8 @@ export class Scope {
   }
 
   has(url: string): boolean {
-    const isInside = [...this.#folders.values()].some((folder) => url.startsWith(folder));
+    const spelling = spellingOf(url);
+    const isInside = [...this.#folders.values()].some((folder) => spelling.startsWith(folder));
     return isInside && this.#isIncluded(url) && !this.#isExcluded(url);
   }
 
@@ -34,7 +36,7 @@ export class Scope {
     if (from.origin !== to.origin && !(mayChangeOrigin && isSameSite(from, to))) return false;
     const folder = to.origin + new URL(this.#folders.get(start) ?? folderOf(start)).pathname;
     // `/docs` turns out to be a folder. But `/docs/` that leads to `/docs/v2/` is still all of `/docs/`.
-    const isKept = target.startsWith(folder) && to.pathname !== `${from.pathname}/`;
+    const isKept = spellingOf(target).startsWith(folder) && to.pathname !== `${from.pathname}/`;
     this.#folders.delete(start);
     this.#folders.set(target, isKept ? folder : folderOf(target));
     return true;
@@ -42,6 +44,7 @@ export class Scope {
 }
 
 function startFrom(text: string): string {
+  if (isPath(text)) throw usageError('crawl starts at a URL such as https://example.com/docs/, not at a path');
   const url = urlFrom(text);
   if (url.username || url.password) throw usageError('crawl takes credentials with -u, not in a URL');
   url.hash = '';
@@ -49,7 +52,7 @@ function startFrom(text: string): string {
 }
 
 function folderOf(url: string): string {
-  return new URL('.', url).href;
+  return spellingOf(new URL('.', url).href);
 }
 
 /** The same but for `www.`, or for a move from http to https. */

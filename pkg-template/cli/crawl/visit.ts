@@ -5,6 +5,7 @@ import { httpUrl } from '../../crawl/http-url.ts';
 import { parsePage } from '../../crawl/page.ts';
 import type { PlainResponse } from '../../platform/plain-fetch.ts';
 import { withoutPrivateParts } from '../../platform/redirects.ts';
+import type { Page } from '../../types/crawl.d.ts';
 import type { Bodies, Keep } from '../collect/bodies.ts';
 import { REDIRECTS } from '../collect/collection.ts';
 import { onFile } from '../failure.ts';
@@ -23,10 +24,12 @@ export async function readVisit(response: PlainResponse, bodies: Bodies): Promis
 }
 
 /** The links of the page that was saved at `path`. */
-export function linksIn(path: string, page: Pick<PlainResponse, 'url' | 'headers'>): string[] {
-  if (!/html|^$/i.test(page.headers.get('content-type') ?? '')) return [];
+export function linksIn(path: string, page: Pick<PlainResponse, 'url' | 'headers'>): Omit<Page, 'html'> {
+  if (!/html|^$/i.test(page.headers.get('content-type') ?? '')) return { links: [] };
   const bytes = onFile('read', path, () => statSync(path).size <= LARGEST_PAGE_BYTES && readFileSync(path));
-  return bytes ? linksFrom(parsePage(bytes, page).links) : [];
+  if (!bytes) return { links: [], leftOut: 'Its links were not read, since it is larger than 64 MiB' };
+  const { links, leftOut } = parsePage(bytes, page);
+  return { links: linksFrom(links), leftOut };
 }
 
 /** The http(s) URLs among `references`, without fragments or credentials. */

@@ -8,7 +8,7 @@ export type Form = 'single' | 'collect' | 'crawl';
 const ONLY_FOR: [forms: Form[], flags: string][] = [
   [
     ['collect', 'crawl'],
-    '--concurrency --per-host --journal --failed --out-dir --cache --redis --names --refresh --robots --max-pages',
+    '--concurrency --per-host --journal --failed --out-dir --cache --redis --queue --full-urls --names --refresh --robots --max-pages',
   ],
   [['collect'], '--url-column --next'],
   [['crawl'], '--depth --exclude'],
@@ -55,8 +55,13 @@ export function checkCombinations(given: string[], form: Form): void {
     const way = form !== 'single' && (form === 'crawl' ? NOT_FOR_CRAWL : NOT_FOR_COLLECT)[name];
     if (way) throw usageError(`${name} is not for forbear ${form}; ${way}`);
   }
+  const recorder = given.find((name) => name === '--journal' || name === '--refresh');
+  if (recorder && given.includes('--queue')) {
+    throw usageError(`${recorder} cannot be used with --queue, which records the progress in Redis`);
+  }
   for (const [name, needed] of [
     ['--refresh', '--journal'],
+    ['--queue', '--redis'],
     ['--names', '--out-dir'],
     form === 'crawl' ? ['crawl', '--out-dir'] : ['--max-pages', '--next'],
   ] as const) {

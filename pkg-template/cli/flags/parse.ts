@@ -84,6 +84,8 @@ export interface Flags {
   failed?: string;
   outDir?: string;
   redis?: string;
+  queue?: string;
+  fullUrls?: boolean;
   cache?: string;
   urlColumn?: string | number;
   names?: 'id' | 'path';
@@ -103,7 +105,8 @@ type Sequences = Pick<Flags, 'outputs' | 'bodyParts' | 'formParts'>;
 export interface Invocation {
   form: Form;
   /** The URLs, or the list. */
-  targets: [string, ...string[]];
+  /** Only a `collect` that joins a shared list has none. */
+  targets: string[];
   flags: Flags;
 }
 
@@ -149,6 +152,7 @@ export function parseArguments(args: string[]): Invocation | undefined {
   );
   if (flags.failWithBody) flags.fail = true;
   const [target, ...more] = form === 'single' ? inOrderOf(args, command.args, flags.url ?? []) : command.args.slice(1);
+  if (target === undefined && form === 'collect' && flags.queue !== undefined) return { form, targets: [], flags };
   if (target === undefined) throw usageError(`${MISSING_TARGET[form]}; see forbear --help`);
   if (form === 'collect' && more.length > 0) throw usageError('collect takes one list');
   return { form, targets: [target, ...more], flags };
@@ -292,6 +296,8 @@ function describeCommand({ outputs, bodyParts, formParts }: Sequences, isCrawl: 
   flag('--per-host <count>', 'the most at once to a host, or auto (default: 8)', values.perHostFrom);
   flag('--cache <folder>', 'keep each page here, and never fetch it again', values.fileNameFrom);
   flag('--redis <url>', "share each host's limits with other processes");
+  flag('--queue <name>', 'share the work too, as a list of this name in that Redis');
+  flag('--full-urls', 'keep query strings in results, failures and messages');
   flag('--names <id|path>', 'name those files by id, or as crawl does by path', values.namingFrom);
   flag('--refresh', "ask again for the journal's items, and fetch what has changed");
   flag('--max-pages <count>', 'for a crawl, or for each item under --next (default: 10000)', values.countFrom);

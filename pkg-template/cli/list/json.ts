@@ -46,17 +46,27 @@ export async function arrayEntries({ pieces, isSuspect }: Text, settings: Settin
 
 export function refuseOwnOutput(first: unknown, place: string): void {
   const fields = fieldsOf(first);
-  if (fields.format === 'forbear-journal' || ('attempts' in fields && 'status' in fields && 'line' in fields)) {
+  if (fields.format === 'forbear-journal' || (isOwnOutput(fields) && !fields.fullurl)) {
     throw usageError(
       `${place} is forbear's own output, whose URLs lack their query strings; ` +
-        'to repair a run, give its first list again, with --journal',
+        'to repair a run, give its first list again, with --journal. Under --full-urls, --failed writes a list',
     );
   }
 }
 
+function isOwnOutput(fields: Record<string, unknown>): boolean {
+  return 'attempts' in fields && 'status' in fields && 'line' in fields;
+}
+
 export function objectEntry(line: number, object: unknown, isSuspect: boolean, settings: Settings): Entry {
   const urlName = urlNameOf(settings);
-  const { [urlName]: url, id, method, headers, body } = fieldsOf(object);
+  const fields = fieldsOf(object);
+  const { [urlName]: url, id, method, headers } = fields;
+  // In a line of --failed, "body" is the server's.
+  const body = isOwnOutput(fields) ? undefined : fields.body;
+  if (isOwnOutput(fields) && url !== null && (!fields.fullurl || fields.hadownrequest)) {
+    return { line, problem: 'this failure was written without its query, headers or body; give its first line again' };
+  }
   if (typeof url !== 'string') {
     return { line, problem: `the item has no "${urlName}" string; --url-column names another field` };
   }

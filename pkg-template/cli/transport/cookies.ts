@@ -18,10 +18,15 @@ export interface Cookies {
 
 const HTTP_ONLY = '#HttpOnly_';
 
+export function hasJar({ cookie = [], cookieJar }: Flags): boolean {
+  return cookieJar !== undefined || cookie.some((text) => !text.includes('='));
+}
+
 /** `undefined` if no flag asks for a jar. */
-export async function openCookies({ cookie = [], cookieJar }: Flags): Promise<Cookies | undefined> {
+export async function openCookies(flags: Flags): Promise<Cookies | undefined> {
+  if (!hasJar(flags)) return undefined;
+  const { cookie = [], cookieJar } = flags;
   const files = cookie.filter((text) => !text.includes('='));
-  if (files.length === 0 && cookieJar === undefined) return undefined;
   const library = await lazyImport(() => import('tough-cookie'));
   const jar = new library.CookieJar();
   // A missing file is no error, so that `-b jar -c jar` works the first time.

@@ -4,6 +4,7 @@ use super::host_changes::HostChanges;
 use super::machine::Machine;
 use super::scope::{Part, Sibling, Site, site_name};
 use super::stoppage::Stoppage;
+use super::waits::Waits;
 use crate::call::request::RobotsCache;
 use crate::fleet::Member;
 use crate::headers::{Ceiling, ResetUnit};
@@ -56,6 +57,7 @@ pub struct HostEntry {
     pub statuses: Vec<(u16, f64)>,
     /// Of the bodies that `request` and `collect` have read.
     pub bytes: f64,
+    pub waits: Waits,
     /// Whether it has said "slow down" inside a success, so that its successes count only once they are read.
     pub(super) hides_refusals: bool,
     /// The other host that its latest answer came from, by a redirect that the runtime followed.
@@ -192,6 +194,7 @@ impl Client {
             ceiling: Ceiling::default(),
             statuses: Vec::new(),
             bytes: 0.0,
+            waits: Waits::default(),
             hides_refusals: false,
             last_landed_at: None,
             changes: HostChanges::default(),
@@ -253,6 +256,18 @@ impl Client {
             stats.limited_by = Some(Cause::Local);
         }
         stats
+    }
+
+    /// Gives the tasks to wake.
+    pub fn set_has_store(&mut self, has_store: bool, now: f64) -> Vec<u32> {
+        let mut woken = Vec::new();
+        if std::mem::replace(&mut self.has_store, has_store) != has_store {
+            for (_, entry) in &mut self.entries {
+                entry.model.set_has_store(has_store, now);
+                woken.extend(std::iter::from_fn(|| entry.model.next_wakeup()));
+            }
+        }
+        woken
     }
 
     /// Applies new settings, and gives the tasks to wake.

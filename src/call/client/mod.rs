@@ -25,6 +25,7 @@ mod target;
 mod time_limits;
 mod timeline;
 mod turn;
+mod waits;
 
 pub use body_permit::BodyPermit;
 pub use collection::Collection;

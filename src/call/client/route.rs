@@ -377,6 +377,7 @@ impl Route for ClientRoute<'_, '_> {
         });
         let silent_at = silent_at.flatten();
         self.call.set_holds_permit(silent_at.is_some(), self.client);
+        self.call.host_id().into_iter().for_each(|host| self.client.note_waits(host, false, cx.now));
         let renew_at = if silent_at.is_some() || holds_scope { cx.now + RENEW_EVERY_MS } else { f64::INFINITY };
         renew_at.min(silent_at.unwrap_or(f64::INFINITY))
     }
@@ -403,6 +404,7 @@ impl Route for ClientRoute<'_, '_> {
             admission.stop_waiting(permit, cx);
             permit.release(cx);
         });
+        self.call.host_id().into_iter().for_each(|host| self.client.note_waits(host, true, cx.now));
         self.call.circumstances.excess = self.call.admission.excess;
         self.call.timeline.wait_for(None, cx);
         self.call.timeline.end_attempt(cx);

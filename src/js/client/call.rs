@@ -37,6 +37,9 @@ extern "C" {
     fn takes_plain_response(function: &JsValue) -> bool;
 }
 
+const SCROLL_WARNING: &str = "forbear drops a page that adds its own URL, since that has been fetched. If the server \
+    gives a new page at that URL each time, as a scroll API does, give each its own id: add({ url, id })";
+
 pub struct NewCall {
     pub client: Rc<Shared>,
     pub options: JsValue,
@@ -88,6 +91,7 @@ impl NewCall {
                 data,
                 outgoing,
                 hop,
+                redirected_url: None,
                 state,
                 audience: Audience::default(),
                 before_attempt,
@@ -222,7 +226,7 @@ impl RunningCall {
             may_have_body: self.frontend.outgoing.may_have_body(),
             shows_outcome: self.shows_outcome(),
             is_item: self.frontend.item.is_some(),
-            has_journal: self.frontend.item.as_ref().is_some_and(|item| item.journal.is_some()),
+            has_journal: self.frontend.item.as_ref().is_some_and(StartedItem::is_recorded),
         };
         let mut request = facts_of(&self.frontend.outgoing, &method);
         for stage in Preparation::STAGES {
@@ -270,7 +274,8 @@ impl RunningCall {
             return Ok(());
         }
         let outgoing = &self.frontend.outgoing;
-        (self.driver.label.method, self.driver.label.url) = (outgoing.method(), outgoing.safe_url());
+        let url = if self.frontend.data.keeps_queries { outgoing.url_with_query() } else { outgoing.safe_url() };
+        (self.driver.label.method, self.driver.label.url) = (outgoing.method(), url);
         if self.driver.label.id.is_null() {
             self.driver.label.id = fingerprint(outgoing, &mut self.driver, until).await?.finish().into();
         }
@@ -356,14 +361,21 @@ impl RunningCall {
         let (result, outcome) =
             self.driver.conclude(ending, &message, wants_record || self.frontend.observer.is_some());
         self.tell_of_call(Some(&outcome));
-        let record = || match &result {
-            Ok(value) => results::success(value, &outcome),
-            Err(error) => results::failure(error, &outcome, error_body.unwrap_or(UNDEFINED)),
+        let record = || {
+            let (redirected_url, error_body) = (&self.frontend.redirected_url, error_body.unwrap_or(UNDEFINED));
+            let url = redirected_url.clone().unwrap_or_else(|| self.frontend.outgoing.url());
+            match &result {
+                Ok(value) => results::success(value, &outcome, &url, redirected_url.is_some()),
+                Err(error) => results::failure(error, &outcome, &url, redirected_url.is_some(), error_body),
+            }
         };
         match &self.frontend.item {
             Some(started) => {
                 if started.consultation.is_unchanged(&ending.outcome) {
                     self.frontend.client.unchanged.update(|count| count + 1.0);
+                }
+                if started.has_added_itself(&self.frontend.outgoing) {
+                    self.frontend.client.warnings.once("scroll", || SCROLL_WARNING.into());
                 }
                 let conclusion = started.consultation.conclude(&ending.outcome, self.frontend.state.is_provisional());
                 started.end(conclusion, &record(), &outcome, bytes)

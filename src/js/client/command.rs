@@ -27,6 +27,17 @@ pub fn resume_action(outcome: &JsValue, method: &str, has_idempotency_key: bool,
     }
 }
 
+#[wasm_bindgen(js_name = normalSpelling)]
+pub fn normal_spelling(url: &str) -> String {
+    run::normal_spelling(url)
+}
+
+/// `below` has one folder on each line.
+#[wasm_bindgen(js_name = trapAbove)]
+pub fn trap_above(folder: &str, below: &str) -> Option<String> {
+    run::trap_above(folder, &Vec::from_iter(below.split('\n'))).map(String::from)
+}
+
 #[wasm_bindgen]
 pub enum Occurrence {
     New = "new",

@@ -18,6 +18,7 @@ duck_type!(OfClient {
     least_bytes = leastBytes,
     least_bytes_ms = leastBytesMs,
     watches_request = watchesRequest,
+    keeps_queries = keepsQueries,
 });
 
 duck_type!(OfCall {
@@ -33,8 +34,8 @@ duck_type!(Stored {
     bytes = bytes,
 });
 
-/// `None` unless the client is the command's.
-pub fn read_client_options(options: &JsValue) -> Option<(RedirectRules, TransferLimits)> {
+/// `None` unless the client is the command's. The last says whether outcomes keep their queries.
+pub fn read_client_options(options: &JsValue) -> Option<(RedirectRules, TransferLimits, bool)> {
     let given = command_options_of(options);
     let given = OfClient::of(&given)?;
     let redirects = RedirectRules {
@@ -50,7 +51,7 @@ pub fn read_client_options(options: &JsValue) -> Option<(RedirectRules, Transfer
         watches_request: given.watches_request() == true,
         timeout_covers_body: true,
     };
-    Some((redirects, transfer))
+    Some((redirects, transfer, given.keeps_queries() == true))
 }
 
 pub fn read_call_options(init: &JsValue, rules: &mut RecordRules) {

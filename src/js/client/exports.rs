@@ -39,7 +39,10 @@ impl Client {
             return Err(type_error("store cannot change; create another client"));
         }
         configure_hosts(&self.0, &options, &per_host_changes, defaults.robots_agent().is_some())?;
-        self.0.core.borrow_mut().has_store = !store.is_undefined();
+        if !store.is_undefined() {
+            self.0.has_own_store.set(true);
+            self.0.update_store();
+        }
         self.0.defaults.replace(defaults);
         self.0.per_host_changes.replace(per_host_changes);
         Ok(merged)
@@ -68,8 +71,8 @@ impl Client {
         Ok(NewCall { client: self.0.clone(), options, outgoing, settings, item: None, robots: None }.spawn(task))
     }
 
-    pub fn collect(&self, options: &JsValue) -> JsResult<Run> {
-        Run::new(self.0.clone(), options)
+    pub fn collect(&self, options: &JsValue, is_shared: bool) -> JsResult<Run> {
+        Run::new(self.0.clone(), options, is_shared)
     }
 
     /// For the command: the `Sitemap` lines of the origin's robots.txt, each as its bytes. `None` if the file has yet

@@ -26,7 +26,7 @@ use crate::js::executor::JsTask;
 use crate::js::options::Group;
 use crate::js::records::{self, EventRecord, Raw};
 use crate::js::response::range_facts;
-use crate::js::values::{JsResult, UNDEFINED, invoke};
+use crate::js::values::{JsResult, UNDEFINED, duck_type, invoke};
 use crate::retry::{Operation, Peer, Policy};
 use crate::run::Membership;
 use js_sys::{Function, Reflect};
@@ -46,6 +46,11 @@ extern "C" {
     fn head_of(value: &JsValue) -> JsValue;
 }
 
+duck_type!(Response {
+    url = url,
+    redirected = redirected,
+});
+
 pub struct ClientFrontend {
     pub client: Rc<Shared>,
     /// The client's options as they were when the call began.
@@ -54,6 +59,8 @@ pub struct ClientFrontend {
     pub outgoing: Outgoing,
     /// The request that this attempt has been redirected to.
     pub hop: Option<Outgoing>,
+    /// The URL of the last request, if a redirect led there.
+    pub redirected_url: Option<JsValue>,
     pub state: ClientCall,
     pub audience: Audience,
     pub before_attempt: Option<Function>,
@@ -165,6 +172,7 @@ impl Frontend for ClientFrontend {
         let step = call.step(input, now, &mut ClientRoute { call: &mut self.state, client, collection, random });
         if let (Action::Send, Some(reader)) = (&step.action, &mut self.reader) {
             reader.attempt = call.operation.attempts();
+            self.redirected_url = self.hop.as_ref().filter(|_| self.state.is_redirected()).map(Outgoing::url);
         }
         step
     }
@@ -194,6 +202,9 @@ impl Frontend for ClientFrontend {
         }
         if self.state.is_redirected() {
             mark_redirected(response, &self.current().url())?;
+        }
+        if let Some(response) = Response::of(response).filter(|it| self.reader.is_some() && it.redirected() == true) {
+            self.redirected_url = Some(response.url());
         }
         if self.state.wants_response() {
             self.state.note_response(range_facts(response));
@@ -244,11 +255,9 @@ impl Frontend for ClientFrontend {
             (Action::Exchange(write), ..) => {
                 self.store_cause = None;
                 let key = self.state.exchanging(&self.client.core.borrow()).map(|it| it.public_key.clone());
-                self.options()
-                    .store()?
-                    .value
-                    .unchecked_ref::<Store>()
-                    .exchange(&key.unwrap_or_default(), write.as_ref())
+                let own = Some(self.options().store()?.value).filter(|store| !store.is_undefined());
+                let store = own.or_else(|| self.client.borrowed_stores.borrow().first().cloned()).unwrap_or_default();
+                store.unchecked_ref::<Store>().exchange(&key.unwrap_or_default(), write.as_ref())
             }
             _ => Ok(JsValue::UNDEFINED),
         }

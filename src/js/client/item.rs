@@ -1,5 +1,6 @@
 //! A started item of a collection, with the JavaScript values that it needs.
 
+use super::item_request::ItemRequest;
 use super::outgoing::Outgoing;
 use super::record::{Findings, read_record, write_record};
 use super::results;
@@ -10,7 +11,7 @@ use crate::retry::Repeat;
 use crate::run::{
     Conclusion, Consultation, Item, Kept, Question, Resume, Scheduler, VALIDATOR_KINDS, Validator, can_be_refreshed,
 };
-use js_sys::Function;
+use js_sys::{Array, Function};
 use std::cell::RefCell;
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
@@ -38,6 +39,8 @@ pub struct StartedItem {
     pub scheduler: Rc<RefCell<Scheduler>>,
     pub journal: Option<Journal>,
     pub refresh: bool,
+    /// Whether it is from a shared list, which records it as a journal would.
+    pub is_shared: bool,
     /// Tells the iterator that another item may start. Held by the run, it would keep an abandoned iterator for good.
     pub on_room: Function,
     /// The item's own bad option, which fails that item alone.
@@ -47,13 +50,28 @@ pub struct StartedItem {
     pub consultation: Consultation,
     /// Of the last good version, from the journal.
     pub recorded: Findings,
-    /// Of the latest response that was read.
+    /// Both are of the latest response that was read.
     pub found: Findings,
+    pub headers: JsValue,
 }
 
 impl StartedItem {
     pub fn announce_room(&self) {
         notify(&self.on_room, &JsValue::UNDEFINED);
+    }
+
+    pub fn is_recorded(&self) -> bool {
+        self.journal.is_some() || self.is_shared
+    }
+
+    /// Whether `read` has added the item's own URL. That is usual only for an HTML page.
+    pub fn has_added_itself(&self, outgoing: &Outgoing) -> bool {
+        let Some(added) = self.found.added.dyn_ref::<Array>() else { return false };
+        let is_itself = |item: JsValue| {
+            let request = ItemRequest::of(&item);
+            request.input() == outgoing.url() && request.id().is_ok_and(|id| id.is_undefined())
+        };
+        !header(&self.headers, "content-type").contains("html") && added.iter().any(is_itself)
     }
 
     /// Takes in what the journal holds for the item, and says what to do with it. `now` is epoch milliseconds.
@@ -82,7 +100,8 @@ impl StartedItem {
     /// Keeps the validator of a response that is about to be read.
     pub fn note_response(&mut self, response: &Response, outgoing: &Outgoing) {
         let is_wanted = self.journal.is_some() && can_be_refreshed(&text(&outgoing.method()));
-        let best = || Validator::best(&|kind| header(&response.headers(), kind.header));
+        self.headers = response.headers();
+        let best = || Validator::best(&|kind| header(&self.headers, kind.header));
         self.found.validator = is_wanted.then(best).flatten();
     }
 
@@ -93,7 +112,7 @@ impl StartedItem {
             Kept::Found => &self.found,
             Kept::Nothing => &Findings::default(),
         };
-        let is_recorded = conclusion.is_recorded && self.journal.is_some();
+        let is_recorded = conclusion.is_recorded && self.is_recorded();
         let record = if is_recorded { write_record(outcome, findings)? } else { JsValue::UNDEFINED };
         Ok(results::finished(if conclusion.is_yielded { result } else { UNDEFINED }, &record, &findings.added, bytes))
     }

@@ -31,6 +31,7 @@ mod robots_fetch;
 mod robots_request;
 mod run;
 mod shared;
+mod shared_list;
 mod stats;
 mod store;
 mod target;

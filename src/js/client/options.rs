@@ -82,6 +82,8 @@ pub struct CallData {
     pub robots_agent: Option<String>,
     pub send_headers_to: Option<Rc<[String]>>,
     pub has_cache: bool,
+    /// Set by the command's --full-urls.
+    pub keeps_queries: bool,
     pub redirects: RedirectRules,
     pub transfer: TransferLimits,
 }
@@ -94,7 +96,8 @@ impl Defaults {
         let mut settings = CallSettings::new(Self { policy: Policy::for_client(), ..Self::default() });
         settings.read_data(options.0)?;
         settings.read_functions(options.0)?;
-        (settings.data.redirects, settings.data.transfer) = read_client_options(object).unwrap_or_default();
+        (settings.data.redirects, settings.data.transfer, settings.data.keeps_queries) =
+            read_client_options(object).unwrap_or_default();
         options.fetch()?.function()?;
         options.host_key()?.function()?;
         let is_header_value = |value: &JsValue| {

@@ -18,6 +18,8 @@ extern "C" {
     pub fn method(this: &Outgoing) -> JsValue;
     #[wasm_bindgen(method, getter, js_name = safeUrl)]
     pub fn safe_url(this: &Outgoing) -> JsValue;
+    #[wasm_bindgen(method, getter, js_name = urlWithQuery)]
+    pub fn url_with_query(this: &Outgoing) -> JsValue;
     #[wasm_bindgen(method, getter)]
     pub fn origin(this: &Outgoing) -> String;
     #[wasm_bindgen(method, getter)]

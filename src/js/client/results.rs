@@ -4,7 +4,13 @@ use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(raw_module = "#platform/results.ts")]
 extern "C" {
-    pub fn success(value: &JsValue, outcome: &JsValue) -> JsValue;
-    pub fn failure(error: &JsValue, outcome: &JsValue, error_body: &JsValue) -> JsValue;
+    pub fn success(value: &JsValue, outcome: &JsValue, url: &JsValue, redirected: bool) -> JsValue;
+    pub fn failure(
+        error: &JsValue,
+        outcome: &JsValue,
+        url: &JsValue,
+        redirected: bool,
+        error_body: &JsValue,
+    ) -> JsValue;
     pub fn finished(result: &JsValue, record: &JsValue, added: &JsValue, bytes: f64) -> JsValue;
 }

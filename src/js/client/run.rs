@@ -31,6 +31,9 @@ pub struct Run {
     scheduler: Rc<RefCell<Scheduler>>,
     journal: Option<Journal>,
     refresh: bool,
+    /// Whether its items come from a shared list, which drops the repeats itself.
+    is_shared: bool,
+    borrowed_store: Cell<Option<JsValue>>,
     /// `None` while neither a `read` function nor a journal could add an item.
     seen: RefCell<Option<SeenItems>>,
     origins: RefCell<ListedOrigins>,
@@ -41,7 +44,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(client: Rc<Shared>, object: &JsValue) -> JsResult<Self> {
+    pub fn new(client: Rc<Shared>, object: &JsValue, is_shared: bool) -> JsResult<Self> {
         let options = CollectOptions::of(object, "options")?;
         if CallSettings::read(Defaults::default(), UNDEFINED, &[object], true)?.retry.id.is_some() {
             return Err(type_error("retry.id would name every item alike; give each item its own id"));
@@ -56,16 +59,22 @@ impl Run {
             |it: &JsValue| JournalMethods::of(it).is_some_and(|it| it.get().is_function() && it.set().is_function());
         let journal = options.journal()?.checked("an object with get and set methods", is_journal)?;
         let refresh = options.refresh()?.boolean()?.unwrap_or(false);
+        if is_shared && (refresh || journal.is_some()) {
+            return Err(type_error("a shared list records its own progress, so it takes neither journal nor refresh"));
+        }
         if refresh && journal.is_none() {
             return Err(type_error("refresh needs a journal"));
         }
-        let seen = RefCell::new((journal.is_some() || options.read()?.value.is_function()).then(SeenItems::default));
+        let may_add = journal.is_some() || options.read()?.value.is_function();
+        let seen = RefCell::new((may_add && !is_shared).then(SeenItems::default));
         let (scheduler, journal) = (Rc::new(RefCell::new(scheduler)), journal.map(JsCast::unchecked_into));
         Ok(Self {
             client,
             scheduler,
             journal,
             refresh,
+            is_shared,
+            borrowed_store: Cell::new(None),
             seen,
             origins: RefCell::default(),
             sources: RefCell::default(),
@@ -74,7 +83,7 @@ impl Run {
     }
 
     fn is_new(&self, request: &ItemRequest, shared: &JsValue, source: Source) -> bool {
-        if source == Source::List && self.seen.borrow().is_none() {
+        if self.is_shared || (source == Source::List && self.seen.borrow().is_none()) {
             return true;
         }
         let admit = |name: Name| self.seen.borrow_mut().get_or_insert_default().admit(name, source);
@@ -116,6 +125,32 @@ impl Run {
         self.scheduler.borrow().wants_item()
     }
 
+    pub fn room(&self) -> u32 {
+        self.scheduler.borrow().room()
+    }
+
+    #[wasm_bindgen(js_name = isHungry)]
+    pub fn is_hungry(&self) -> bool {
+        self.scheduler.borrow().is_hungry()
+    }
+
+    /// Whether it waits for a shared list's deferred items, however long that takes.
+    #[wasm_bindgen(js_name = isPatient)]
+    pub fn is_patient(&self, shared: &JsValue, client_options: &JsValue) -> JsResult<bool> {
+        let defaults = self.client.defaults.borrow().clone();
+        Ok(CallSettings::read(defaults, client_options, &[shared], true)?.retry.policy.budget_ms.is_infinite())
+    }
+
+    /// Lends the client a store, in place of the one that this run lent it before. `undefined` only takes that back.
+    #[wasm_bindgen(js_name = lendStore)]
+    pub fn lend_store(&self, store: JsValue) {
+        let store = store.is_object().then_some(store);
+        let former = self.borrowed_store.replace(store.clone());
+        self.client.borrowed_stores.borrow_mut().retain(|it| Some(it) != former.as_ref());
+        self.client.borrowed_stores.borrow_mut().extend(store);
+        self.client.update_store();
+    }
+
     #[wasm_bindgen(js_name = isEmpty)]
     pub fn is_empty(&self) -> bool {
         self.scheduler.borrow().is_empty()
@@ -146,6 +181,7 @@ impl Run {
         Some(number)
     }
 
+    /// An item with a `refusal` fails with that error, and is not sent.
     pub fn start(
         &self,
         task: JsTask,
@@ -153,6 +189,7 @@ impl Run {
         shared: &JsValue,
         options: JsValue,
         on_room: Function,
+        refusal: JsValue,
     ) -> JsResult<u32> {
         let next = self.next.take().ok_or_else(|| type_error("no item is due to start"))?;
         let request = ItemRequest::of(item);
@@ -169,7 +206,7 @@ impl Run {
                 return Err(type_error("an added URL must be an http(s) URL"));
             }
             settings.retry.read_id(Field { group: "", name: "id", value: id })?;
-            Ok((settings, Outgoing::new(&input, &request.init(shared)?)?, None))
+            Ok((settings, Outgoing::new(&input, &request.init(shared)?)?, refusal.is_object().then_some(refusal)))
         });
         let (settings, outgoing, bad_option) = whole.or_else(|error| {
             let mut settings = read(&[])?;
@@ -186,12 +223,14 @@ impl Run {
             scheduler: self.scheduler.clone(),
             journal: self.journal.clone(),
             refresh: self.refresh,
+            is_shared: self.is_shared,
             on_room,
             bad_option,
             is_unlisted,
             consultation: Consultation::default(),
             recorded: Findings::default(),
             found: Findings::default(),
+            headers: JsValue::UNDEFINED,
         });
         Ok(NewCall { client: self.client.clone(), options, outgoing, settings, item, robots: None }.spawn(task))
     }

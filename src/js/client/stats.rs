@@ -32,6 +32,7 @@ struct HostStats<'a> {
     concurrency: f64,
     latency_ms: Option<f64>,
     limited_by: Option<&'static str>,
+    waited_ms: Raw<'a>,
     statuses: Raw<'a>,
     bytes: f64,
 }
@@ -44,6 +45,10 @@ pub fn stats(client: &Client, unchanged: f64, now: f64) -> JsValue {
         for &(status, count) in &host.statuses {
             Reflect::set(&statuses, &status.into(), &count.into()).ok();
         }
+        let waited_ms = Object::new();
+        for cause in Cause::ALL {
+            Reflect::set(&waited_ms, &cause.name().into(), &host.waits.total_ms(cause, now).round().into()).ok();
+        }
         let record = HostStats {
             operations,
             attempts,
@@ -55,6 +60,7 @@ pub fn stats(client: &Client, unchanged: f64, now: f64) -> JsValue {
             concurrency: count_or_infinity(stats.concurrency),
             latency_ms: stats.latency_ms.map(f64::round),
             limited_by: stats.limited_by.map(Cause::name),
+            waited_ms: Raw(&waited_ms),
             statuses: Raw(&statuses),
             bytes: host.bytes,
         };

@@ -96,6 +96,8 @@ impl World<'_> {
     fn observe(&mut self, job: usize, input: &Input) {
         match input {
             Input::Timer | Input::Woken => self.record.polls += 1,
+            // A canary for the machine is another host's, so its wait does not hold this job's host.
+            Input::Response(_) if self.is_asking_another_host(job) => {}
             Input::Response(head) if head.status >= 400 => {
                 if let Some(hint) = wait_hint(Headers(&head.headers), head.received_at).filter(|hint| *hint > 0.0) {
                     let end = self.now + hint;
@@ -105,6 +107,11 @@ impl World<'_> {
             }
             _ => {}
         }
+    }
+
+    fn is_asking_another_host(&self, job: usize) -> bool {
+        let route = &self.jobs[job].route;
+        route.canary_host() != route.host_id().map(|host| host.number())
     }
 
     fn deliver_events(&mut self, job: usize) {

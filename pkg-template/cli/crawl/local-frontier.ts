@@ -1,24 +1,16 @@
-// The URLs that wait for their turn in a crawl, nearest to the start first.
+// The URLs that wait for their turn in a crawl on one machine, nearest to the start first.
 
 import { Backlog } from '../../collect/backlog.ts';
 import { digest } from '../collect/digest.ts';
-import { firstValues } from '../collect/rules.ts';
+import { firstValues, spellingOf } from '../collect/rules.ts';
+import type { Frontier, NewPage, Page } from './page.ts';
 
-export interface Page {
-  url: string;
-  id: string;
-  /** Counts the crawl's URLs from 1. */
-  line: number;
-  /** How many links lie between a start and it. */
-  depth: number;
-  /** What led to it; nothing for a start. */
-  from: string | undefined;
-}
+/** The last two are only for the target of a redirect. */
+type Waiting = [from: string | null, url: string, id?: string, hops?: string[] | undefined];
 
-type Waiting = [from: string | null, url: string];
-
-export class Frontier {
+export class LocalFrontier implements Frontier {
   taken = 0;
+  uncounted = 0;
   waiting = 0;
   /** Most of a large site can wait at once, so its URLs are packed. */
   readonly #backlog = new Backlog();
@@ -29,18 +21,23 @@ export class Frontier {
   /** Targets of redirects, with their depths. One may also be waiting a level further down. */
   readonly #targets = new Map<string, number>();
 
-  /** False for a URL that was added before, which must have been at this depth or less. */
+  /** A URL that was added before must have been at this depth or less. */
   add(url: string, from: string | undefined, depth: number): boolean {
-    const isNew = this.#compare(url, String(depth)) === 'new';
+    const isNew = this.#compare(spellingOf(url), String(depth)) === 'new';
     if (isNew) this.#push([from ?? null, url], depth);
     return isNew;
   }
 
-  /** For the target of a redirect at the depth that is being taken. It moves up if a link has put it in the next. */
-  addTarget(url: string, from: string | undefined, depth: number): void {
-    if (this.#targets.has(url) || this.#compare(url, String(depth + 1)) === 'conflict') return;
-    this.#targets.set(url, depth);
-    this.#push([from ?? null, url], depth);
+  /** It is at the depth that is being taken, and moves up if a link has put it in the next. */
+  addTarget({ url, id, from, depth, hops }: NewPage, isRepeat: boolean): void {
+    const key = isRepeat ? id : spellingOf(url);
+    if (this.#targets.has(key) || this.#compare(key, String(depth + 1)) === 'conflict') return;
+    this.#targets.set(key, depth);
+    this.#push([from ?? null, url, id, hops], depth);
+  }
+
+  uncount(): void {
+    this.uncounted++;
   }
 
   /** Up to `count` new pages, all of the least depth that has any. */
@@ -49,10 +46,10 @@ export class Frontier {
     for (const [depth, level] of [...this.#levels].sort(([a], [b]) => a - b)) {
       if (depth > mostDepth || pages.length > 0) break;
       while (pages.length < count && level.next < level.numbers.length) {
-        const [from, url] = this.#backlog.take(level.numbers[level.next++] as number) as Waiting;
+        const [from, url, id, hops] = this.#backlog.take(level.numbers[level.next++] as number) as Waiting;
         this.waiting--;
-        if ((this.#targets.get(url) ?? depth) < depth) continue;
-        pages.push({ url, id: digest(url), line: ++this.taken, depth, from: from ?? undefined });
+        if (!hops && (this.#targets.get(spellingOf(url)) ?? depth) < depth) continue;
+        pages.push({ url, id: id ?? digest(url), line: ++this.taken, depth, from: from ?? undefined, hops });
       }
       if (level.next === level.numbers.length) this.#levels.delete(depth);
     }
