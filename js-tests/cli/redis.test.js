@@ -63,6 +63,16 @@ describe('--redis', { skip: redisServer.skip, concurrency: 3 }, () => {
     });
   }
 
+  test('--queue says that it needs bullmq, and works through either client', async (t) => {
+    const [redis, { url, requests }] = [await startRedis(t), await serve(t, play(200))];
+    const runWith = (packages, name) => projectWith(t, packages, `${url}/a\n`)('--redis', redis.url, '--queue', name);
+    const { code, stderr } = await runWith(['ioredis'], 'none');
+    assert.deepEqual([code, requests.length], [2, 0]);
+    assert.match(stderr, /npm install bullmq/);
+    for (const client of ['redis', 'ioredis']) assert.equal((await runWith([client, 'bullmq'], client)).code, 0);
+    assert.equal(requests.length, 2);
+  });
+
   test('with no client it says what to install, and only when the flag is given', async (t) => {
     const { url } = await serve(t, play(200));
     const run = projectWith(t, [], `${url}/a\n`);

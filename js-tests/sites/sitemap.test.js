@@ -119,3 +119,28 @@ test('indexes that never end are followed five deep', async () => {
   await assert.rejects(all(sitemap(client, MAP)), /nested more than 5 deep/);
   assert.equal(paths().length, 6);
 });
+
+test('a feed is read as a sitemap, with its relative links', async () => {
+  const rss = `<rss><channel><link>/channel</link><item><link>news/1</link><pubDate>Thu, 15 Jan 2026</pubDate></item>
+    <item><guid>http://a.test/2</guid></item></channel></rss>`;
+  const rdf = '<rdf:RDF><channel><link>/channel</link></channel><item><link>/3</link></item></rdf:RDF>';
+  const atom = `<feed xml:base="/blog/"><link href="/feed"/><entry><link rel="edit" href="/edit"/><link href="4"/>
+    <updated>2026-01-15</updated></entry></feed>`;
+  const results = await Promise.all([rss, rdf, atom].map((feed) => read(feed)));
+  for (const { error } of results) assert.ifError(error);
+  assert.deepEqual(results.map(({ paths }) => paths), [['/news/1', '/2'], ['/3'], ['/blog/4']]);
+  assert.deepEqual(results.map(({ entries }) => entries[0].lastModified), ['Thu, 15 Jan 2026', null, '2026-01-15']);
+});
+
+test('an entry without its <loc> is read, and an empty one is named', async () => {
+  const pages = '<urlset><url>http://a.test/1</url><url><loc/></url><url><loc>http://a.test/2</loc></url></urlset>';
+  const { paths, error } = await read('<sitemapindex><sitemap>http://a.test/pages</sitemap></sitemapindex>', { '/pages': pages });
+  assert.deepEqual(paths, ['/1', '/2']);
+  assert.match(error.errors[0].message, /entry 2\b/i);
+});
+
+test('a file that always lacks its end gives its whole entries, and then the error', async () => {
+  const { paths, error } = await read(urlset(['/1', '/2', '/345']).replace(/5<.*/, ''));
+  assert.deepEqual(paths, ['/1', '/2']);
+  assert.match(error.errors[0].message, /cut short|attempt/);
+});
