@@ -15,11 +15,11 @@ const DEFAULT_SECTIONS = [
   'collect',
   'fleet',
 ];
-const SECTIONS = [...DEFAULT_SECTIONS, 'soak', 'crawl', 'wide'];
+const SECTIONS = [...DEFAULT_SECTIONS, 'soak', 'crawl', 'wide', 'shared-list'];
 
 const USAGE = `Usage: npm run bench -- [SECTION…] [OPTION…]
 
-Sections: ${DEFAULT_SECTIONS.join(', ')}, and only when named, soak, crawl and wide.
+Sections: ${DEFAULT_SECTIONS.join(', ')}, and only when named, soak, crawl, wide and shared-list.
 
 Under another Node than 24, it fetches that with micromamba. Run it on a machine that is doing nothing else.
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   averageRate,
   busiest,
@@ -11,10 +12,11 @@ import { serveOnePause } from '../../js-tests/stores/pause.js';
 import { startRedis } from '../../js-tests/support/redis.js';
 import { startNginx } from '../support/nginx.js';
 import { startOrigin } from '../support/origin.js';
-import { number, percent, table } from '../support/report.js';
+import { median, number, percent, table } from '../support/report.js';
+import { scoped } from '../support/scoped.js';
 
 /**
- * @typedef {{ after(cleanUp: () => unknown): void }} Scope
+ * @typedef {import('../support/scoped.js').Scope} Scope
  * @typedef {{ name: string, members: { url: string }[], plan: { redisUrl?: string, alone?: boolean } }} Fleet
  * @typedef {(string | number)[]} Row
  */
@@ -24,18 +26,10 @@ const CEILING = { perHost: { requestsPerSecond: 40 } };
 const REFUSED_REQUESTS = [20, 21, 22, 23];
 const HIDDEN_LIMIT = { perSecond: 50, burst: 10, status: 429 };
 const HIDDEN_LIMIT_JOBS = 400;
+const HIDDEN_LIMIT_RUNS = 20;
+const STORE_OUTAGE = { processes: 24, jobs: 960, perSecond: 20, afterMs: 20_000, forMs: 5000, watchMs: 10_000 };
 const OUTAGE = { afterMs: 0, forMs: 10_000, announced: false };
 const OUTAGE_JOBS = 160;
-
-/** Runs `use`, then stops whatever it started. @type {<T>(use: (scope: Scope) => Promise<T>) => Promise<T>} */
-async function scoped(use) {
-  const cleanUps = [];
-  try {
-    return await use({ after: (cleanUp) => cleanUps.unshift(cleanUp) });
-  } finally {
-    for (const cleanUp of cleanUps) await cleanUp();
-  }
-}
 
 /** Gives the members' logs and the requests that the server saw, and stops the server. */
 async function work({ members, plan }, server, more) {
@@ -88,18 +82,59 @@ async function ceilingTable(redisUrl) {
   return table(['4 members, each with `requestsPerSecond: 40`', ...figures], rows);
 }
 
-/** @type {(fleet: Fleet) => Promise<{ row: Row, logs: object[] }>} */
-async function hiddenLimit(fleet) {
-  const jobs = HIDDEN_LIMIT_JOBS / fleet.members.length;
-  const { logs, requests } = await work(fleet, await startNginx(HIDDEN_LIMIT), { jobs, lanes: 8 });
-  const [share, cost] = [delivered(logs) / HIDDEN_LIMIT_JOBS, requests.length / HIDDEN_LIMIT_JOBS];
+/** @type {(fleet: Fleet, runs: number) => Promise<{ row: Row, logs: object[] }>} */
+async function hiddenLimit(fleet, runs) {
+  const [plan, all] = [{ jobs: HIDDEN_LIMIT_JOBS / fleet.members.length, lanes: 8 }, []];
+  while (all.length < runs) all.push(await work(fleet, await startNginx(HIDDEN_LIMIT), plan));
+  const perJob = (count) => all.reduce((sum, run) => sum + count(run), 0) / runs / HIDDEN_LIMIT_JOBS;
+  const idealMs = (1000 * (HIDDEN_LIMIT_JOBS - HIDDEN_LIMIT.burst)) / HIDDEN_LIMIT.perSecond;
+  const times = all.map(({ requests }) => (requests.at(-1).at - requests[0].at) / idealMs);
   const row = [
     fleet.name,
-    percent(share),
-    number(cost, 3),
-    `${number((requests.at(-1).at - requests[0].at) / 1000, 1)} s`,
+    runs,
+    percent(perJob(({ logs }) => delivered(logs))),
+    number(
+      perJob(({ requests }) => requests.length),
+      3,
+    ),
+    ...[median(times), Math.max(...times)].map((time) => `${number(time, 2)} ×`),
   ];
-  return { row, logs };
+  return { row, logs: all[0].logs };
+}
+
+/** @type {(scope: Scope) => Promise<string>} */
+async function storeOutageTable(scope) {
+  const { processes, jobs, perSecond, afterMs, forMs, watchMs } = STORE_OUTAGE;
+  const [redis, members] = [await startRedis(scope), await startNodeFleet(scope, processes)];
+  const server = await startNginx({ ...HIDDEN_LIMIT, perSecond });
+  const working = work({ members, plan: { redisUrl: redis.url } }, server, { jobs: jobs / processes, lanes: 4 });
+  await sleep(afterMs);
+  const killedAt = Date.now();
+  await redis.kill();
+  await sleep(forMs);
+  await redis.start();
+  const { logs, requests } = await working;
+  const refusals = (from) =>
+    requests.filter(({ at, status }) => status === 429 && at >= from && at < from + watchMs).length;
+  const time = `${number((requests.at(-1).at - requests[0].at) / 1000, 1)} s`;
+  return table(
+    [
+      `A hidden limit of ${perSecond} a second, ${jobs} jobs`,
+      'delivered',
+      'refusals in the 10 s before',
+      'in the next 10 s',
+      'time',
+    ],
+    [
+      [
+        `${processes} processes, Redis down for 5 s`,
+        percent(delivered(logs) / jobs),
+        refusals(killedAt - watchMs),
+        refusals(killedAt),
+        time,
+      ],
+    ],
+  );
 }
 
 /** @type {(fleet: Fleet) => Promise<Row>} */
@@ -124,7 +159,7 @@ async function tablesOfEight(redisUrl, scope) {
   const unshared = { name: '8 processes, no store', members, plan: { alone: true } };
   const single = { name: '1 process, no store', members: members.slice(0, 1), plan: { alone: true } };
 
-  const limited = [await hiddenLimit(shared), await hiddenLimit(unshared)];
+  const limited = [await hiddenLimit(shared, HIDDEN_LIMIT_RUNS), await hiddenLimit(unshared, 1)];
   // Together, since they mostly wait.
   const outages = await Promise.all([shared, unshared, single].map(outageRow));
 
@@ -137,7 +172,14 @@ async function tablesOfEight(redisUrl, scope) {
 
   return [
     table(
-      [`nginx's hidden limit, ${number(HIDDEN_LIMIT_JOBS)} jobs`, 'delivered', 'requests per job', 'time'],
+      [
+        `nginx's hidden limit, ${number(HIDDEN_LIMIT_JOBS)} jobs`,
+        'runs',
+        'delivered',
+        'requests per job',
+        'median time over the ideal',
+        'worst',
+      ],
       limited.map(({ row }) => row),
     ),
     table(
@@ -159,6 +201,6 @@ async function tablesOfEight(redisUrl, scope) {
 export function allTables() {
   return scoped(async (scope) => {
     const { url } = await startRedis(scope);
-    return [await ceilingTable(url), ...(await tablesOfEight(url, scope))].join('\n\n');
+    return [await ceilingTable(url), ...(await tablesOfEight(url, scope)), await scoped(storeOutageTable)].join('\n\n');
   });
 }

@@ -28,14 +28,19 @@ describe('a shared list', { skip: redisServer.skip, concurrency: 3 }, () => {
   test('lists its failures, and takes up those that another try could help', async (t) => {
     let isMended = false;
     const { list } = await startList(t);
-    const { url } = await serve(t, (request, response) => response.writeHead(isMended ? 200 : +request.url.slice(1)).end());
-    const run = () => drain(createClient({ maxAttempts: 1 }).collect(list));
+    const { url } = await serve(t, (request, response) =>
+      response.writeHead(isMended ? 200 : +request.url.slice(1)).end(),
+    );
+    const run = () => drain(createClient({ attempts: 1 }).collect(list));
     await list.add([200, 404, 500].map((status) => `${url}/${status}`));
     assert.equal((await run()).length, 3);
     assert.deepEqual((await drain(list.failures())).map(({ status }) => status).sort(), [404, 500]);
     isMended = true;
     assert.equal(await list.retryFailed(), 1);
-    assert.deepEqual((await run()).map(({ item }) => item), [`${url}/500`]);
+    assert.deepEqual(
+      (await run()).map(({ item }) => item),
+      [`${url}/500`],
+    );
     assert.deepEqual(await list.status(), { ...idle, done: 2, failed: 1 });
   });
 
@@ -74,7 +79,7 @@ describe('a shared list', { skip: redisServer.skip, concurrency: 3 }, () => {
   test('has its deferred items taken up when their pause is over', async (t) => {
     const [{ list }, site] = [await startList(t), await serve(t, play([429, { 'retry-after': 2 }], 200))];
     await list.add(urlsOn(site, 60));
-    const run = () => drain(createClient({ maxWaitMs: 100, concurrency: 1 }).collect(list));
+    const run = () => drain(createClient({ maxWaitMs: 100, perHost: { concurrency: 1 } }).collect(list));
     assert.deepEqual(await run(), []);
     await until(async () => (await list.status()).deferred === 0);
     assert.equal((await run()).length, 60);
@@ -85,7 +90,7 @@ describe('a shared list', { skip: redisServer.skip, concurrency: 3 }, () => {
     async function commandsInPause(items) {
       const [{ list, plain }, site] = [await startList(t), await serve(t, play([429, { 'retry-after': 6 }], 200))];
       await list.add(urlsOn(site, items));
-      const results = drain(createClient({ budgetMs: Infinity, concurrency: 1 }).collect(list));
+      const results = drain(createClient({ budgetMs: Infinity, perHost: { concurrency: 1 } }).collect(list));
       await until(() => site.requests.length > 0);
       await sleep(1000);
       const before = await commandsSoFar(plain);
@@ -106,12 +111,18 @@ describe('a shared list', { skip: redisServer.skip, concurrency: 3 }, () => {
       site.url.replace('//', '//user:secret@'),
       new Request(site.url, { headers: { authorization: 'secret' } }),
     ]) {
-      await assert.rejects(list.add([`${site.url}/good`, item]), ({ message }) => /^item 2 /.test(message) && !/secret/.test(message));
+      await assert.rejects(
+        list.add([`${site.url}/good`, item]),
+        ({ message }) => /^item 2 /.test(message) && !/secret/.test(message),
+      );
     }
-    await drain(createClient({ maxAttempts: 1 }).collect(list, { headers: { authorization: 'secret' } }));
+    await drain(createClient({ attempts: 1 }).collect(list, { headers: { authorization: 'secret' } }));
     assert.equal(site.requests[0].headers.authorization, 'secret');
     const dumps = await Promise.all((await plain.keys('*')).map((key) => plain.dumpBuffer(key)));
-    assert.deepEqual(['/good', 'secret'].map((text) => Buffer.concat(dumps).includes(text)), [true, false]);
+    assert.deepEqual(
+      ['/good', 'secret'].map((text) => Buffer.concat(dumps).includes(text)),
+      [true, false],
+    );
   });
 
   test('opens whole as version 1 stored it', async (t) => {
@@ -121,8 +132,14 @@ describe('a shared list', { skip: redisServer.skip, concurrency: 3 }, () => {
     assert.deepEqual(await list.status(), { ...idle, waiting: 2, done: 1, failed: 1 });
     const known = ['done', 'gone', 'next'].map((page) => `https://shop.example/${page}`);
     assert.equal(await list.add([...known, { url: 'https://shop.example/other', id: 7 }]), 0);
-    assert.deepEqual((await drain(list.failures())).map(({ status }) => status), [404]);
+    assert.deepEqual(
+      (await drain(list.failures())).map(({ status }) => status),
+      [404],
+    );
     const results = await drain(createClient({ fetch: async () => new Response('') }).collect(list));
-    assert.deepEqual(new Set(results.map(({ item }) => item)), new Set([known[2], { url: 'https://shop.example/7', id: 7, data: { shelf: 3 } }]));
+    assert.deepEqual(
+      new Set(results.map(({ item }) => item)),
+      new Set([known[2], { url: 'https://shop.example/7', id: 7, data: { shelf: 3 } }]),
+    );
   });
 });

@@ -7,12 +7,13 @@ import { redisServer } from '../support/redis.js';
 import { serve } from '../support/server.js';
 import { drain, idle, numbers, startList, startWorker } from './support.js';
 
-/** Page N links to its ten children and back to the start, so most pages can be found only through one other. */
+/** Page N links to its ten children and to the page before it. */
 function serveTree(t, size, onRequest) {
   return serve(t, ({ url }, response, index) => {
     onRequest?.(index);
-    const children = numbers(10).map((child) => Number(url.slice(1)) * 10 + child + 1);
-    response.end(JSON.stringify([0, ...children.filter((page) => page < size)].map((page) => `/${page}`)));
+    const page = Number(url.slice(1));
+    const links = [page - 1, ...numbers(10).map((child) => page * 10 + child + 1)];
+    response.end(JSON.stringify(links.filter((link) => link >= 0 && link < size).map((link) => `/${link}`)));
   });
 }
 
@@ -57,7 +58,10 @@ describe('processes that share a list', { skip: redisServer.skip }, () => {
     workers.push(startWorker(t, settings), startWorker(t, settings));
     await until(() => workers.length === 7);
     const ends = await endOf(workers);
-    assert.deepEqual(ends.slice(-2).map(({ code }) => code), [0, 0]);
+    assert.deepEqual(
+      ends.slice(-2).map(({ code }) => code),
+      [0, 0],
+    );
     assert.equal(new Set(ends.flatMap(({ lines }) => lines)).size, 6000);
     assert.deepEqual(await list.status(), { ...idle, done: 6000 });
     // Only what a process had fetched and not yet reported is fetched again.

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { Queue } from 'bullmq';
-import { createClient, memoryJournal } from 'forbear';
+import { createClient } from 'forbear';
 import { sharedList } from 'forbear/bullmq';
 import { Redis } from 'ioredis';
 import { runScript } from '../support/programs.js';
@@ -29,7 +29,10 @@ async function errorWith(url) {
 describe('the setup of a shared list', { skip: redisServer.skip, concurrency: 3 }, () => {
   test('a wrong address or password', async (t) => {
     const { port } = await startRedis(t, ['--requirepass', 'secret']);
-    assert.match(await errorWith(`redis://:secret@127.0.0.1:${await freePort()}`), /^ERR_LIST_UNREACHABLE .*ECONNREFUSED/);
+    assert.match(
+      await errorWith(`redis://:secret@127.0.0.1:${await freePort()}`),
+      /^ERR_LIST_UNREACHABLE .*ECONNREFUSED/,
+    );
     assert.match(await errorWith(`redis://:no-secret@127.0.0.1:${port}`), /^ERR_LIST_SETUP .*WRONGPASS/);
     assert.match(await errorWith(`redis://127.0.0.1:${port}`), /^ERR_LIST_SETUP .*NOAUTH/);
     assert.throws(() => sharedList('parts', { connection: { url: 'localhost:6379' } }), /must be such as redis:/);
@@ -44,6 +47,7 @@ describe('the setup of a shared list', { skip: redisServer.skip, concurrency: 3 
 
   test('an old Redis', async (t) => {
     const { open, plain } = await startList(t);
+    plain.options.maxRetriesPerRequest = null;
     plain.info = async () => 'redis_version:4.0.14\r\n';
     await assert.rejects(open({ connection: plain }).status(), /needs Redis 5 or later, and this is 4\.0\.14/);
   });
@@ -52,7 +56,7 @@ describe('the setup of a shared list', { skip: redisServer.skip, concurrency: 3 
     const { open, redis } = await startList(t);
     const connection = new Redis(redis.url).on('error', () => {});
     t.after(() => connection.disconnect());
-    await assert.rejects(drain(createClient(unused).collect(open({ connection }))), /maxRetriesPerRequest must be null/);
+    assert.throws(() => open({ connection }), /maxRetriesPerRequest: null/);
   });
 
   test('a list of a newer version, or a queue of other jobs', async (t) => {
@@ -66,7 +70,7 @@ describe('the setup of a shared list', { skip: redisServer.skip, concurrency: 3 
   test('an option that cannot work with it', async (t) => {
     const { list } = await startList(t);
     await list.add(['https://shop.example/']);
-    for (const options of [{ journal: memoryJournal() }, { refresh: true }]) {
+    for (const options of [{ journal: new Map() }, { refresh: true }]) {
       await assert.rejects(async () => drain(createClient(unused).collect(list, options)), /shared list/);
     }
     assert.equal((await list.status()).waiting, 1);

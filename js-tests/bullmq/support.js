@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { sharedList } from 'forbear/bullmq';
 import { start } from '../cli/command.js';
+import { connect } from '../stores/redis-clients.js';
 import { testsFolder } from '../support/programs.js';
 import { startRedis } from '../support/redis.js';
-import { connect } from '../stores/redis-clients.js';
 
 export const numbers = (length) => Array.from({ length }, (_, index) => index);
 export const idle = { waiting: 0, active: 0, deferred: 0, done: 0, failed: 0 };

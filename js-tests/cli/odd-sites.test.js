@@ -13,7 +13,8 @@ describe('sites as they are', { concurrency: 3 }, () => {
     const site = await serveSite(t, (path) => {
       const rules = `User-agent: *\xa0\nDisallow:\xa0/private\nsitemap ${site.url}/feed`;
       if (path === '/robots.txt') return [200, {}, Buffer.from(rules, 'latin1')];
-      if (path === '/feed') return '<rss><channel><link>/channel</link><item><link>news/1</link></item></channel></rss>';
+      if (path === '/feed')
+        return '<rss><channel><link>/channel</link><item><link>news/1</link></item></channel></rss>';
       return path === '/' ? linking('/private') : 'text';
     });
     assert.equal((await workspace(t).run(crawl(site.url))).code, 0);
@@ -77,7 +78,10 @@ describe('sites as they are', { concurrency: 3 }, () => {
       response.writeHead(200, { link: request.url.startsWith('/sentry') ? sentry : '</scroll?id=1>; rel=next' }).end();
     });
     const { run } = workspace(t);
-    assert.match((await run(['collect', '-', '--next'], { input: `${url}/scroll` })).stderr, /warning: .*add\(\{ url, id \}\)/);
+    assert.match(
+      (await run(['collect', '-', '--next'], { input: `${url}/scroll` })).stderr,
+      /warning: .*add\(\{ url, id \}\)/,
+    );
     assert.doesNotMatch((await run(['collect', '-', '--next'], { input: `${url}/sentry` })).stderr, /warning/);
     assert.equal(requests.length, 4);
   });

@@ -13,18 +13,30 @@ async function setUp(t, files) {
   const shared = ['--queue', 'parts', '--redis', redis.url];
   async function fleet(size, ...args) {
     const ends = await Promise.all(numbers(size).map((n) => space.run([...args, ...shared, '-o', `${n}.ndjson`])));
-    const records = numbers(size).flatMap((n) => (existsSync(space.path(`${n}.ndjson`)) ? space.records(`${n}.ndjson`) : []));
+    const records = numbers(size).flatMap((n) =>
+      existsSync(space.path(`${n}.ndjson`)) ? space.records(`${n}.ndjson`) : [],
+    );
     return { codes: ends.map(({ code }) => code), stderr: ends.map(({ stderr }) => stderr).join(''), records };
   }
   return { ...space, list, shared, fleet };
 }
 
-const listOf = ({ url }, length) => numbers(length).map((page) => `${url}/${page}\n`).join('');
+const listOf = ({ url }, length) =>
+  numbers(length)
+    .map((page) => `${url}/${page}\n`)
+    .join('');
 
 /** Page N links to its five children. */
 const tree = (size) => (path) => {
   const page = path === '/' ? 0 : Number(path.slice(1));
-  if (page < size) return linking('/', ...numbers(5).map((child) => page * 5 + child + 1).filter((n) => n < size).map((n) => `/${n}`));
+  if (page < size)
+    return linking(
+      '/',
+      ...numbers(5)
+        .map((child) => page * 5 + child + 1)
+        .filter((n) => n < size)
+        .map((n) => `/${n}`),
+    );
 };
 
 describe('--queue', { skip: redisServer.skip, concurrency: 2 }, () => {
@@ -33,7 +45,10 @@ describe('--queue', { skip: redisServer.skip, concurrency: 2 }, () => {
     const { fleet } = await setUp(t, { list: listOf(site, 2000) });
     const { codes, records, stderr } = await fleet(3, 'collect', 'list');
     assert.deepEqual(codes, [0, 0, 0], stderr);
-    assert.deepEqual(records.map(({ line }) => line - 1).sort((a, b) => a - b), numbers(2000));
+    assert.deepEqual(
+      records.map(({ line }) => line - 1).sort((a, b) => a - b),
+      numbers(2000),
+    );
     assert.equal(site.requests.length, 2000);
     assert.match(stderr, /the whole queue: 2,000 done, 0 failed/);
   });

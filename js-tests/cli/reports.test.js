@@ -17,7 +17,12 @@ describe("a run's report", { concurrency: 3 }, () => {
     const { run, records, read } = workspace(t, { list: listOf(url, 100) });
     const { stderr, stdout } = await run(['collect', 'list', '-L', '-o', 'out', '-w', '%{url_effective}\n']);
     assert.ok(stderr.includes(`80 items were redirected, all of them to ${url}/login\n`), stderr);
-    assert.deepEqual(records('out').slice(19, 21).map(({ finalUrl }) => finalUrl), [undefined, `${url}/login`]);
+    assert.deepEqual(
+      records('out')
+        .slice(19, 21)
+        .map(({ finalUrl }) => finalUrl),
+      [undefined, `${url}/login`],
+    );
     assert.doesNotMatch(stderr + read('out'), /secret/);
     assert.equal(stdout.split('\n').filter((line) => line.startsWith(`${url}/login`)).length, 80);
   });
@@ -27,7 +32,10 @@ describe("a run's report", { concurrency: 3 }, () => {
     const { run, records } = workspace(t);
     const { stderr } = await run(['crawl', site.url, '--out-dir', 'site', '--failed', 'failed', '--full-urls']);
     assert.match(stderr, /\/view\?id=2/);
-    assert.deepEqual(records('failed').map(({ url }) => url), [`${site.url}/view?id=2`]);
+    assert.deepEqual(
+      records('failed').map(({ url }) => url),
+      [`${site.url}/view?id=2`],
+    );
   });
 
   test('under --full-urls, the failures are a list, and hold no credentials', async (t) => {
@@ -42,10 +50,20 @@ describe("a run's report", { concurrency: 3 }, () => {
   test('it says where the time went, and never calls a limited host down', async (t) => {
     const paused = await serve(t, play([429, { 'retry-after': 2 }], 200));
     const paced = await serve(t, play(200));
-    const limited = await serve(t, (_, response) => response.writeHead(performance.now() - limited.requests[0].at < 3000 ? 429 : 200).end());
-    const down = await serve(t, (_, response) => response.writeHead(performance.now() - down.requests[0].at < 3000 ? 502 : 200).end());
-    const summaryOf = async ({ url }, ...flags) => (await workspace(t, { list: listOf(url, 30) }).run(['collect', 'list', ...flags])).stderr;
-    const said = await Promise.all([summaryOf(paused), summaryOf(paced, '--rate', '10/s'), summaryOf(limited), summaryOf(down)]);
+    const limited = await serve(t, (_, response) =>
+      response.writeHead(performance.now() - limited.requests[0].at < 3000 ? 429 : 200).end(),
+    );
+    const down = await serve(t, (_, response) =>
+      response.writeHead(performance.now() - down.requests[0].at < 3000 ? 502 : 200).end(),
+    );
+    const summaryOf = async ({ url }, ...flags) =>
+      (await workspace(t, { list: listOf(url, 30) }).run(['collect', 'list', ...flags])).stderr;
+    const said = await Promise.all([
+      summaryOf(paused),
+      summaryOf(paced, '--rate', '10/s'),
+      summaryOf(limited),
+      summaryOf(down),
+    ]);
     assert.match(said[0], /was paused for 2(\.\d)? ?s.*; 1 refusal\n/);
     assert.match(said[1], /was paced at 10\/s for .*; 0 refusals\n/);
     assert.match(said[2], /was paced.*; \d+ refusals\n/);
@@ -54,7 +72,9 @@ describe("a run's report", { concurrency: 3 }, () => {
   });
 
   test('one long pause does not stretch the time that is left', async (t) => {
-    const { url } = await serve(t, (_, response, index) => response.writeHead(index === 2 ? 429 : 200, { 'retry-after': 9 }).end());
+    const { url } = await serve(t, (_, response, index) =>
+      response.writeHead(index === 2 ? 429 : 200, { 'retry-after': 9 }).end(),
+    );
     const { stderr } = await workspace(t, { list: listOf(url, 100) }).run(['collect', 'list', '--rate', '8/s']);
     const estimates = stderr.match(/[\d.]+ ?\w+ left/g);
     assert.ok(estimates.length > 0 && estimates.every((text) => /^[\d.]+ ?s left/.test(text)), stderr);

@@ -103,7 +103,7 @@ test('a file that is no sitemap, or is past a limit, is refused by name', async 
     [Buffer.concat(Array(51).fill(mebibyte)), /larger than the 50 MiB/],
     [`<urlset>${'<a>'.repeat(100)}`, /nests elements more than 64 deep/],
     ['<!DOCTYPE html><title>Not found</title>', /an HTML page/],
-    ['<rss></rss>', /neither <urlset> nor <sitemapindex>/],
+    ['<svg></svg>', /not a sitemap: its first element/],
     ['{"error":1}', /lists no http\(s\) URL/],
     [' \n', /is empty/],
   ]) {
@@ -128,13 +128,21 @@ test('a feed is read as a sitemap, with its relative links', async () => {
     <updated>2026-01-15</updated></entry></feed>`;
   const results = await Promise.all([rss, rdf, atom].map((feed) => read(feed)));
   for (const { error } of results) assert.ifError(error);
-  assert.deepEqual(results.map(({ paths }) => paths), [['/news/1', '/2'], ['/3'], ['/blog/4']]);
-  assert.deepEqual(results.map(({ entries }) => entries[0].lastModified), ['Thu, 15 Jan 2026', null, '2026-01-15']);
+  assert.deepEqual(
+    results.map(({ paths }) => paths),
+    [['/news/1', '/2'], ['/3'], ['/blog/4']],
+  );
+  assert.deepEqual(
+    results.map(({ entries }) => entries[0].lastModified),
+    ['Thu, 15 Jan 2026', null, '2026-01-15'],
+  );
 });
 
 test('an entry without its <loc> is read, and an empty one is named', async () => {
   const pages = '<urlset><url>http://a.test/1</url><url><loc/></url><url><loc>http://a.test/2</loc></url></urlset>';
-  const { paths, error } = await read('<sitemapindex><sitemap>http://a.test/pages</sitemap></sitemapindex>', { '/pages': pages });
+  const { paths, error } = await read('<sitemapindex><sitemap>http://a.test/pages</sitemap></sitemapindex>', {
+    '/pages': pages,
+  });
   assert.deepEqual(paths, ['/1', '/2']);
   assert.match(error.errors[0].message, /entry 2\b/i);
 });

@@ -64,10 +64,7 @@ export async function patiently<T>(command: () => Promise<T>, signal: AbortSigna
       const message = messageOf(error);
       const refusal = PASSING_REFUSAL.test(message) ? undefined : REFUSAL.exec(message)?.[0];
       if (refusal === 'VERSION') throw newerVersion();
-      if (refusal)
-        throw Object.assign(codedError(BAD_SETUP, `Redis refused a command of the shared list (${refusal})`), {
-          cause: error,
-        });
+      if (refusal) throw codedError(BAD_SETUP, `Redis refused a command of the shared list (${refusal})`, error);
       if (performance.now() >= deadline) {
         throw codedError(
           UNREACHABLE,

@@ -1,5 +1,6 @@
 // The operations of a shared list's script, and the BullMQ jobs that they call for.
 
+import { setMaxListeners } from 'node:events';
 import { codedError } from '../node/errors.ts';
 import { redisStore } from '../redis.ts';
 import type { SharedListStatus } from '../types/bullmq.d.ts';
@@ -91,6 +92,8 @@ export class Ledger {
     this.#library = library;
     this.#name = name;
     this.#options = { ...options, ...QUEUE_OPTIONS };
+    // Each command in flight listens for the close.
+    setMaxListeners(0, this.#closing.signal);
     this.#queue = new library.Queue(name, this.#options);
   }
 

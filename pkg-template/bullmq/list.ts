@@ -30,7 +30,11 @@ export class List {
       throw new TypeError("a shared list's name must be a string with no colon");
     if (!isObject(options?.connection))
       throw new TypeError("a shared list needs BullMQ's connection option, such as { connection: { url } }");
-    const { url } = options.connection as { url?: unknown };
+    const { url, options: ofClient } = options.connection as { url?: unknown; options?: Record<string, unknown> };
+    // BullMQ refuses such a client too, but only after it has opened a connection that nothing can close.
+    if (ofClient?.maxRetriesPerRequest) {
+      throw new TypeError('an ioredis client for a shared list needs the option maxRetriesPerRequest: null');
+    }
     if (url !== undefined && !(typeof url === 'string' && /^rediss?:\/\//.test(url) && URL.canParse(url))) {
       throw new TypeError(
         'connection.url must be such as redis://:password@host:6379/0, with special characters percent-encoded',

@@ -5,7 +5,8 @@
 //! whole, and that no permit or place is left behind.
 
 use crate::model::{
-    Announce, Chaos, Fault, Limiter, Load, Provider, RobotsFile, Scenario, Server, Site, StoreSetup, StoreTrouble,
+    Announce, Chaos, Covers, Fault, Limiter, Load, Provider, RobotsFile, Scenario, Server, Site, StoreSetup,
+    StoreTrouble,
 };
 use fastrand::Rng;
 use forbear::host::{Cost, KnownLimit, Limits, key};
@@ -44,16 +45,22 @@ fn server(rng: &mut Rng) -> Server {
     let mut server = Server::limited(limiter(rng), pick(rng, &[429, 503]), announce);
     for _ in 0..rng.u32(..4) {
         let status = pick(rng, &[0, 404, 429, 500, 503]);
-        server = server.with(match rng.u32(..7) {
+        server = server.with(match rng.u32(..12) {
             0 => Fault::Random { share: rng.f64().powi(2), status },
             1 => Fault::Down { during: spell(rng), status },
             2 => Fault::Maintenance(spell(rng)),
             3 => Fault::Hang(spell(rng)),
             4 => Fault::BrokenPages { jobs: 20..rng.usize(21..100), status },
             5 => Fault::FirstTries { tries: rng.u32(1..3), status },
+            6 => Fault::Restarts { up_ms: 1000.0 + spell(rng).end, down_ms: spell(rng).start, status },
+            7 => Fault::ScatteredPages { every: rng.usize(2..30), status: pick(rng, &[status, 403]) },
+            8 => Fault::Down { during: spell(rng), status: 403 },
+            9 => Fault::RandomHang(rng.f64().powi(3)),
+            10 => Fault::Penalty(spell(rng).end),
             _ => Fault::Change(spell(rng).end, limiter(rng)),
         });
     }
+    server.covers = pick(rng, &[Covers::Everything, Covers::Everything, Covers::Path(3), Covers::Query(10)]);
     server.latency(pick(rng, &[1.0, 5.0, 200.0, 3000.0]))
 }
 
@@ -98,6 +105,10 @@ fn scenario(seed: u64) -> Scenario {
         let store = StoreSetup::at_distance(pick(rng, &[1.0, 30.0, 300.0])).with(pick(rng, &troubles));
         scenario = scenario.fleet(rng.usize(1..5), store.with(StoreTrouble::Overwritten(spell(rng).end, "?")));
     }
+    if rng.f64() < 0.25 {
+        // A status of 0 on all of these hosts at once looks like a trouble of this machine.
+        scenario.server.hosts = pick(rng, &[4, 40]);
+    }
     Scenario { seed, ..scenario }
 }
 
@@ -127,7 +138,8 @@ fn every_operation_ends_once_and_within_its_limits() {
                 run.outcomes().filter(|(_, it)| it.attempts > 0 || !matches!(scenario.load, Load::Collect));
             assert!(started.all(|(_, outcome)| outcome.elapsed_ms <= scenario.policy.budget_ms + LATENESS_MS));
         }
-        if scenario.store.is_none() {
+        // The ceilings are for each host, and the record counts requests to all of them.
+        if scenario.store.is_none() && scenario.server.hosts == 1 {
             assert!(run.most_in_a_second() as f64 <= scenario.limits.requests_per_second.ceil() + 1.0);
             for (known, _) in scenario.limits.known.charged_for(Cost::UNSTATED) {
                 assert!(run.most_within(known.window_ms) as f64 <= known.limit);
