@@ -312,11 +312,11 @@ describe('forbear URL', { concurrency: 3 }, () => {
     assert.equal(requests.length, 0);
   });
 
-  test('the manual has every flag of --help', async () => {
+  test('--help has every flag that the manual names', async () => {
     const { code, stdout } = await forbear(['--help']);
     const manual = fs.readFileSync(new URL('../../docs/command.md', import.meta.url), 'utf8');
     assert.equal(code, 0);
-    for (const flag of stdout.match(/--[a-z][a-z\d-]*/g)) assert.ok(manual.includes(`\`${flag}`), flag);
+    for (const flag of manual.match(/(?<=`)--[a-z][a-z\d-]*/g)) assert.ok(stdout.includes(flag), flag);
     assert.equal((await forbear(['--version'])).stdout, `forbear ${manifest.version}\n`);
   });
 });

@@ -57,3 +57,9 @@ test('every link leads to a file, and to a heading in it', () => {
     }
   }
 });
+
+test('every example that the manual links to is in the package', () => {
+  const examples = pages.flatMap((page) => textOf(page).match(/(?<=\]\([./]*)examples\/[^)]+/g) ?? []);
+  assert.ok(examples.length > 0);
+  for (const path of examples) assert.ok(existsSync(join(testsFolder, 'node_modules/forbear', path)), path);
+});

@@ -6,6 +6,7 @@ import { test } from 'node:test';
 import { verify } from 'web-bot-auth';
 import { verifierFromJWK } from 'web-bot-auth/crypto';
 import { runScript, temporaryFolder, testsFolder } from '../support/programs.js';
+import { redisServer, startRedis } from '../support/redis.js';
 import { serve } from '../support/server.js';
 import { samplesOf } from './samples.js';
 import { startWorker } from './worker.js';
@@ -89,6 +90,16 @@ test("the API guide's program sends its token to no origin that a next link name
   symlinkSync(join(testsFolder, 'node_modules'), join(cwd, 'node_modules'));
   const { stderr } = await runScript(`const url = '${url}';\n${samplesOf('docs/guides/api.md')[0].source}`, { cwd });
   assert.deepEqual([stderr, other.requests.map(({ headers }) => headers.authorization)], ['', [undefined]]);
+});
+
+test('the guides for a wide list and for many machines run', { skip: redisServer.skip }, async (t) => {
+  const { url } = await serve(t, (request, response) =>
+    response.writeHead(request.url === '/' ? 200 : 404, { 'content-type': 'text/html' }).end('<a href=/gone>'),
+  );
+  const [given, env] = [`const url = '${url}', urls = [url];`, { REDIS_URL: (await startRedis(t)).url }];
+  const run = (name) => runScript(given + samplesOf(`docs/guides/${name}.md`)[0].source, { env });
+  assert.equal((await run('wide-list')).stdout, `${url} ok\n`);
+  assert.match((await run('many-machines')).stdout, /^<a href=\/gone>\nnot-retryable\n.*done: 1, failed: 1/);
 });
 
 test('the Worker that vets URLs lets no request and no redirect leave its hosts', async (t) => {
