@@ -34,11 +34,23 @@ async function cpuTable(origin) {
 async function scaleTable() {
   const rows = [];
   for (const items of [100_000, 1_000_000]) {
-    const { addMs, collectMs, waitingBytes, doneBytes } = await onNewRedis(SCALE_MODULE, 'atScale', items);
+    const { addMs, collectMs, redisMicroseconds, waitingBytes, doneBytes } = await onNewRedis(
+      SCALE_MODULE,
+      'atScale',
+      items,
+    );
     const [times, sizes] = [[addMs, collectMs].map((ms) => `${number(ms / 1000, 1)} s`), [waitingBytes, doneBytes]];
-    rows.push([number(items), ...times, ...sizes.map((bytes) => `${number(bytes)} bytes`)]);
+    rows.push([
+      number(items),
+      ...times,
+      `${number(redisMicroseconds)} µs`,
+      ...sizes.map((bytes) => `${number(bytes)} bytes`),
+    ]);
   }
-  return table(['URLs', 'Adding', 'Collecting', 'Each waiting URL', 'Each finished URL'], rows);
+  return table(
+    ['URLs', 'Adding', 'Collecting', "Redis's CPU for each URL", 'Each waiting URL', 'Each finished URL'],
+    rows,
+  );
 }
 
 /** @returns {Promise<string>} */

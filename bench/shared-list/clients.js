@@ -7,7 +7,7 @@ import { createClient } from 'forbear';
 import { sharedList } from 'forbear/bullmq';
 import { nodeTransport } from 'forbear/node';
 import { Redis } from 'ioredis';
-import { redisFigure } from './scale.js';
+import { redisCpuSeconds } from './scale.js';
 
 const [IN_FLIGHT, WARM_UP, PAGES] = [32, 4000, 24_000];
 /** Scrapy would otherwise take most of the run. */
@@ -63,9 +63,7 @@ export async function recordsPerCpuSecond(url, name, origin) {
   const client = createClient({ fetch: nodeTransport(), perHost: { concurrency: IN_FLIGHT } });
   async function cpuSeconds() {
     const { user, system } = process.cpuUsage();
-    return (
-      (user + system) / 1e6 + (await redisFigure(redis, 'used_cpu_user')) + (await redisFigure(redis, 'used_cpu_sys'))
-    );
+    return (user + system) / 1e6 + (await redisCpuSeconds(redis));
   }
   async function run(count, folder) {
     const urls = Array.from({ length: count * share }, (_, page) => `${origin}/${folder}/${page}`);

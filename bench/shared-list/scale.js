@@ -12,6 +12,10 @@ const [HEALTHY_ITEMS, LATENCY_MS, WATCH_SECONDS] = [6000, 20, 5];
 export const redisFigure = async (redis, name) =>
   Number(new RegExp(`^${name}:(\\S+)`, 'm').exec(await redis.info())[1]);
 
+/** @type {(redis: Redis) => Promise<number>} */
+export const redisCpuSeconds = async (redis) =>
+  (await redisFigure(redis, 'used_cpu_user')) + (await redisFigure(redis, 'used_cpu_sys'));
+
 /** @type {(count: number, hostOf?: (index: number) => string) => Generator<string>} */
 function* urls(count, hostOf = (index) => `shop${index % HOSTS}`) {
   for (let index = 0; index < count; index++) yield `https://${hostOf(index)}.test/${index}/`.padEnd(URL_LENGTH, 'p');
@@ -32,6 +36,7 @@ export async function atScale(url, items) {
   return {
     addMs: addedAt - startedAt,
     collectMs: performance.now() - addedAt,
+    redisMicroseconds: (1e6 * (await redisCpuSeconds(redis))) / items,
     waitingBytes,
     doneBytes: await bytesEach(),
   };
