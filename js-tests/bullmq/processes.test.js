@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { createClient } from 'forbear';
 import { until } from '../cli/command.js';
 import { redisServer } from '../support/redis.js';
 import { serve } from '../support/server.js';
@@ -91,5 +92,7 @@ describe('processes that share a list', { skip: redisServer.skip }, () => {
     assert.deepEqual(await list.status(), { ...idle, done: 40, failed: 1 });
     const [failure] = await drain(list.failures());
     assert.deepEqual([failure.url, failure.attempts], [`${site.url}/poison`, 0]);
+    assert.equal(await list.retryFailed(), 1);
+    assert.equal((await drain(createClient().collect(list)))[0].ok, true);
   });
 });

@@ -54,6 +54,17 @@ describe('sites as they are', { concurrency: 3 }, () => {
     assert.doesNotMatch(stderr, /--max-pages/);
   });
 
+  test('a folder whose children are named as its ancestors is no trap', async (t) => {
+    const listings = {
+      '/': linking('src/'),
+      '/src/': linking('test/'),
+      '/src/test/': linking('src/', 'test/', 'data/'),
+    };
+    const site = await serveSite(t, (path) => listings[path] ?? 'text');
+    const { stderr } = await workspace(t).run(crawl(site.url));
+    assert.deepEqual([site.sent().length, /trap/.test(stderr)], [6, false]);
+  });
+
   test('a page whose links would fill the memory is saved, and the limit is reported', async (t) => {
     const links = Array.from({ length: 70_000 }, (_, index) => `<a href=${index}>`).join('');
     const site = await serveSite(t, { '/docs/': `<base href="/${'b'.repeat(8000)}/">${links}` });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { idle, numbers, startList } from '../bullmq/support.js';
 import { redisServer } from '../support/redis.js';
 import { play, serve } from '../support/server.js';
@@ -121,6 +122,39 @@ describe('--queue', { skip: redisServer.skip, concurrency: 2 }, () => {
     assert.deepEqual(bodies.filter((body) => body.startsWith('/')).sort(), [...names, '/target', '/unlinked'].sort());
   });
 
+  test('a later crawl gets the sitemap pages that a failure or a limit left out', async (t) => {
+    const pages = { '/': '', '/1': '', '/2': '', '/3': '', '/4': '', '/sitemap.xml': [503] };
+    const [site, { fleet }] = [await serveSite(t, pages), await setUp(t)];
+    pages['/robots.txt'] = `Sitemap: ${site.url}/sitemap.xml`;
+    async function sentWith(...flags) {
+      await fleet(1, 'crawl', site.url, '--out-dir', 'site', ...flags);
+      return site.sent();
+    }
+    assert.deepEqual(await sentWith('--retry', '0'), ['/']);
+    pages['/sitemap.xml'] = urlset(...[1, 1, 1, 1, 1, 2, 3, 4].map((page) => `${site.url}/${page}`));
+    assert.deepEqual(
+      [await sentWith('--max-pages', '3'), await sentWith()],
+      [
+        ['/1', '/2'],
+        ['/3', '/4'],
+      ],
+    );
+  });
+
+  test('a page that a sitemap lists counts at the depth of its nearest link', async (t) => {
+    const pages = { '/a': '', '/p': linking('/q'), '/q': '' };
+    const site = await serveSite(t, async (path) => (path === '/b' ? sleep(500, linking('/p')) : pages[path]));
+    pages['/sitemap.xml'] = urlset(`${site.url}/p`);
+    await (await setUp(t)).fleet(1, 'crawl', `${site.url}/a`, `${site.url}/b`, '--out-dir', 'site', '--depth', '2');
+    assert.deepEqual(site.sent(), ['/a', '/b', '/p', '/q']);
+  });
+
+  test('spellings of one URL are counted as repeated lines', async (t) => {
+    const { url } = await serve(t, play(200));
+    const { fleet } = await setUp(t, { list: ['~a', '%7Ea', 'z#1', 'z#2'].map((path) => `${url}/${path}\n`).join('') });
+    assert.match((await fleet(1, 'collect', 'list')).stderr, /2 ok, 0 failed, 2 repeated lines/);
+  });
+
   test('what cannot work with it is a usage error', async (t) => {
     const site = await serve(t, play(200));
     const { run, shared } = await setUp(t, { list: listOf(site, 1), empty: '' });
@@ -128,6 +162,7 @@ describe('--queue', { skip: redisServer.skip, concurrency: 2 }, () => {
     for (const [args, cause] of [
       [['collect', 'list', '--queue', 'parts'], /--redis/],
       [['collect', 'list', ...shared, '--journal', 'journal'], /--journal/],
+      [['collect', 'list', ...shared, '-G', '-d', 'key=secret'], /Redis would hold it/],
       [['crawl', site.url, '--out-dir', 'site', ...shared], /belongs to forbear collect/],
     ]) {
       const { code, stderr } = await run(args);

@@ -103,6 +103,10 @@ test('a file that is no sitemap, or is past a limit, is refused by name', async 
     [Buffer.concat(Array(51).fill(mebibyte)), /larger than the 50 MiB/],
     [`<urlset>${'<a>'.repeat(100)}`, /nests elements more than 64 deep/],
     ['<!DOCTYPE html><title>Not found</title>', /an HTML page/],
+    [
+      `<feed xml:base="/${'b'.repeat(50_000)}/">${'<entry><link href="a"/></entry>'.repeat(2000)}</feed>`,
+      /50 million characters/,
+    ],
     ['<svg></svg>', /not a sitemap: its first element/],
     ['{"error":1}', /lists no http\(s\) URL/],
     [' \n', /is empty/],

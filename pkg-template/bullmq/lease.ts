@@ -4,9 +4,7 @@ import { Stock } from '#bindings';
 import type { Offer } from '../collect/shared-list.ts';
 import type { LeaseAnswer, LeaseReport, Settlement } from './ledger.ts';
 import type { Job } from './library.ts';
-
-/** An item that was held by so many workers that died is not sent again. */
-const MOST_STRIKES = 4;
+import { MOST_STRIKES } from './script.ts';
 
 export interface Held extends Offer {
   lease: Lease;

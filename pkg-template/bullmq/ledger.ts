@@ -58,7 +58,7 @@ interface Reply extends SyncReply {
   status: SharedListStatus;
   added: number;
   cursor: string;
-  fields: string[];
+  failures: [json: string, outcome: string, strikes: number][];
   value: string;
   notes: string[];
 }
@@ -100,7 +100,7 @@ export class Ledger {
   async #check(): Promise<void> {
     this.#client = await connect(this.#queue);
     this.#client.defineCommand(LIST_COMMAND, { numberOfKeys: 1, lua: SCRIPT });
-    // A list is made before its jobs, so in this order another process's first job is never taken for a stranger's.
+    // A list exists before its jobs do. So jobs that were there before it must belong to another program.
     const hasJobs = (await this.patiently(() => this.#queue.getJobCountByTypes())) > 0;
     if (!(await this.call('open')).exists && hasJobs) throw foreignQueue(this.#name);
   }

@@ -1,4 +1,4 @@
-// A shared list, with what only the command asks of one.
+// A shared list. It also has a few methods that only the command uses.
 
 import { randomUUID } from 'node:crypto';
 import { isWorthRetrying } from '#bindings';
@@ -12,8 +12,9 @@ import { type Entry, entryOf, listedEntryOf } from './entries.ts';
 import type { Held } from './lease.ts';
 import { BATCH_ITEMS, Ledger } from './ledger.ts';
 import { Member, type Settings } from './member.ts';
+import { MOST_STRIKES } from './script.ts';
 
-/** A dead worker's items come back after at most the first and twice the second. */
+/** A dead worker's items come back within `lockDuration` and twice `stalledInterval`. */
 const DEFAULTS = { lockDuration: 10_000, stalledInterval: 2000 };
 /** Items that come slowly, as from a pipe, are stored this often. */
 const FLUSH_MS = 50;
@@ -119,7 +120,9 @@ export class List {
   async retryFailed(isWanted: (outcome: Outcome) => boolean = isWorthRetrying): Promise<number> {
     let count = 0;
     for await (const page of this.#failurePages()) {
-      const items = page.filter(({ outcome }) => isWanted(outcome)).map(({ item }) => entryOf(item));
+      // The program that died of an item may have been mended since.
+      const wanted = page.filter(({ outcome, strikes }) => strikes >= MOST_STRIKES || isWanted(outcome));
+      const items = wanted.map(({ item }) => entryOf(item));
       const reply = await (await this.open()).call('revive', { items });
       count += reply.added;
     }
@@ -147,15 +150,17 @@ export class List {
     await (await this.#opening?.catch(() => undefined))?.close();
   }
 
-  async *#failurePages(): AsyncGenerator<{ item: AddedItem; outcome: Outcome }[], void> {
+  async *#failurePages(): AsyncGenerator<{ item: AddedItem; outcome: Outcome; strikes: number }[], void> {
     const ledger = await this.open();
     let cursor = '0';
     do {
-      const { fields, cursor: next } = await ledger.call('failures', { cursor });
+      const { failures, cursor: next } = await ledger.call('failures', { cursor });
       cursor = next;
-      yield fields.flatMap((json, at) =>
-        at % 2 ? [] : { item: JSON.parse(json), outcome: JSON.parse(fields[at + 1] as string) },
-      );
+      yield failures.map(([json, outcome, strikes]) => ({
+        item: JSON.parse(json),
+        outcome: JSON.parse(outcome),
+        strikes,
+      }));
     } while (cursor !== '0');
   }
 }

@@ -25,7 +25,7 @@ export interface Settings {
   /** BullMQ's options for a worker. */
   lockDuration: number;
   stalledInterval: number;
-  /** These are for a crawl. The last is set by the member, as the list reports it. */
+  /** Only a crawl uses the next three fields. The member copies `limitMet` from Redis's replies. */
   amendments: WeakMap<object, Amendment>;
   limits?: CrawlLimits;
   limitMet?: keyof CrawlLimits | undefined;
@@ -34,7 +34,7 @@ export interface Settings {
 const RENEWALS_PER_LOCK = 4;
 /** A site's pages link to the same URLs again and again, so this many are remembered and sent only once. */
 const MOST_REMEMBERED = 100_000;
-/** Room in the collection comes without notice when a silent host gives up its permits. */
+/** The member wakes at least this often, since nothing tells it when a silent host has freed room in the collection. */
 const LONGEST_SLEEP_MS = 250;
 
 export class Member implements Feed<Held> {
@@ -73,7 +73,7 @@ export class Member implements Feed<Held> {
   async keepsBack(held: Held, finished: Finished): Promise<boolean> {
     const isDeferred = finished.result?.outcome.reason === 'deferred';
     if (isDeferred || held.refusal) this.#settle(held, finished);
-    // Its result may be what ends this worker too, and then it would be given out for ever.
+    // The failure is stored before it is yielded. If the result kills this worker too, the item is not handed out again.
     if (held.refusal) await Promise.race([this.#stored.wait(), this.#ended]);
     return isDeferred;
   }
@@ -103,7 +103,7 @@ export class Member implements Feed<Held> {
   }
 
   #add(entry: Entry): void {
-    const key = entry.length > 3 ? `-${entry[0]}` : entry[0];
+    const key = `${entry[0]} ${entry[3]}`;
     if (this.#remembered.size >= MOST_REMEMBERED) this.#remembered.clear();
     if (!this.#remembered.has(key)) this.#added.push(entry);
     this.#remembered.add(key);

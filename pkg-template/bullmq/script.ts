@@ -8,8 +8,10 @@
 
 export const VERSION = 1;
 
-/** An item that was held by so many workers that died is tried by itself. */
+/** An item is tried alone once this many workers have died holding it. */
 const SUSPECT_STRIKES = 2;
+/** After this many it is not sent again. */
+export const MOST_STRIKES = 4;
 /** A job that was announced but not added within this time is added by whoever comes next. */
 const OUTBOX_MS = 5000;
 /** A lane that is deferred again and again is closed for twice as long each time, between these bounds. */
@@ -40,17 +42,12 @@ local function push(command, lane, entry)
   count('waiting', 1)
 end
 
--- The sign sets a crawl's staged items apart from those that have been admitted.
-local function isNew(digest, sign)
-  return call('SADD', base .. 'seen:' .. string.sub(digest, 1, 3), sign .. string.sub(digest, 4)) == 1
-end
-
 local function isAdmitted(digest)
   return call('SISMEMBER', base .. 'seen:' .. string.sub(digest, 1, 3), string.sub(digest, 4)) == 1
 end
 
 local function admit(digest, origin, entry)
-  if not isNew(digest, '') then return end
+  if call('SADD', base .. 'seen:' .. string.sub(digest, 1, 3), string.sub(digest, 4)) == 0 then return end
   push('RPUSH', 'new ' .. origin, entry)
   count('admitted', 1)
 end
@@ -60,7 +57,8 @@ local function add(items)
     local digest, origin, entry, depth = unpack(item)
     if not depth then
       admit(digest, origin, entry)
-    elseif not isAdmitted(digest) and isNew(digest, '-') then
+    elseif not isAdmitted(digest) and call('SADD', base .. 'staged:' .. depth, digest) == 1 then
+      -- A page may wait at two depths. It is admitted at the lesser one.
       call('RPUSH', base .. 'depth:' .. depth, digest .. ' ' .. origin .. ' ' .. entry)
       call('ZADD', base .. 'depths', depth, depth)
     end
@@ -97,7 +95,10 @@ local function release(limits)
       admit(digest, origin, entry)
     end
     call('LPOP', base .. 'depth:' .. depth)
-    if call('EXISTS', base .. 'depth:' .. depth) == 0 then call('ZREM', base .. 'depths', depth) end
+    if call('EXISTS', base .. 'depth:' .. depth) == 0 then
+      call('ZREM', base .. 'depths', depth)
+      call('UNLINK', base .. 'staged:' .. depth)
+    end
   end
   reply.hasMore = true
 end
@@ -230,12 +231,19 @@ function operations.published()
 end
 
 function operations.failures()
-  reply.cursor, reply.fields = unpack(call('HSCAN', failures, request.cursor, 'COUNT', 500))
+  local cursor, fields = unpack(call('HSCAN', failures, request.cursor, 'COUNT', 500))
+  reply.cursor, reply.failures = cursor, {}
+  for at = 1, #fields, 2 do
+    table.insert(reply.failures, { fields[at], fields[at + 1], tonumber(call('HGET', strikes, fields[at])) or 0 })
+  end
 end
 
 function operations.revive()
   for _, item in ipairs(request.items) do
-    if call('HDEL', failures, item[3]) == 1 then push('RPUSH', 'new ' .. item[2], item[3]) end
+    if call('HDEL', failures, item[3]) == 1 then
+      call('HDEL', strikes, item[3])
+      push('RPUSH', 'new ' .. item[2], item[3])
+    end
   end
   reply.added = changes.waiting or 0
 end
@@ -257,6 +265,7 @@ function operations.clear()
   end
   delete('lane:', call('HKEYS', lanes))
   delete('held:', call('HKEYS', holders))
+  delete('staged:', call('ZRANGE', base .. 'depths', 0, -1))
   delete('depth:', call('ZRANGE', base .. 'depths', 0, -1))
   for set = 0, 4095 do call('UNLINK', base .. string.format('seen:%03x', set), base .. string.format('claims:%03x', set)) end
   delete('', { 'meta', 'lanes', 'outbox', 'closed', 'closures', 'holders', 'strikes', 'failures', 'adders', 'listed', 'depths', 'notes' })

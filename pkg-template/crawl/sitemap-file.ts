@@ -7,6 +7,8 @@ import { type Format, PlainFormat, type RawEntry, XmlFormat } from './sitemap-fo
 import { sitemapText } from './sitemap-text.ts';
 
 const MAX_ENTRIES = 50_000;
+/** Each relative link repeats its base, so a small file could otherwise fill the memory. */
+const MAX_CHARACTERS = 50_000_000;
 
 export interface SitemapFile {
   pages: SitemapEntry[];
@@ -32,12 +34,14 @@ export async function parseSitemap(
 ): Promise<SitemapFile> {
   const { pages, sitemaps } = file;
   const unusable: number[] = [];
-  let count = 0;
+  let [count, characters] = [0, 0];
 
   function add({ kind, location, lastModified, bases }: RawEntry, base?: string): void {
     if (++count > MAX_ENTRIES)
       throw new ContentError('The file has more than the 50,000 entries that a sitemap may have');
     const href = location && resolve(location, base, bases);
+    characters += (href ?? '').length;
+    if (characters > MAX_CHARACTERS) throw new ContentError("The file's URLs come to more than 50 million characters");
     if (!href) unusable.push(count);
     else if (kind === 'sitemap') sitemaps.push(href);
     else pages.push({ url: href, lastModified });

@@ -73,7 +73,7 @@ interface OpenEntry {
 export class XmlFormat implements Format {
   readonly #onEntry: (entry: RawEntry) => void;
   readonly #parser: Parser;
-  /** The open elements, outermost first. One that is of no interest although its name is has no name here. */
+  /** The open elements, outermost first. One that must be ignored is renamed `other`. */
   readonly #open: { name: string; base: string | undefined }[] = [];
   /** The root's prefix with its colon, or ''. Names keep any other prefix, so `image:loc` is not `loc`. */
   #prefix: string | undefined;

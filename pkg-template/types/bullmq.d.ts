@@ -43,7 +43,7 @@ export interface SharedList extends SharedItems {
   status(): Promise<SharedListStatus>;
   /** The outcomes of the failed items, in no order. */
   failures(): AsyncGenerator<Outcome, void, undefined>;
-  /** Puts back the failed items that have a `nextEligibleAt`, met a 401 or ended with a 202. Gives their number. */
+  /** Puts back the failed items that have a `nextEligibleAt`, met a 401, ended with a 202 or killed their workers. Gives their number. */
   retryFailed(): Promise<number>;
   /** Deletes the list with its queue. The same items can then be added again. */
   clear(): Promise<void>;

@@ -1,6 +1,6 @@
 //! A route that serves the same page at any path. Its relative links lead one folder deeper each time, without end.
 
-/// A page is in a trap if the links that lead down from it also spell out this many of its own last folders.
+/// A page may be in a trap if this many of its last folders each match one of its downward links.
 const REPEATS: u32 = 2;
 /// Dates, map tiles and hashes repeat their folders' names honestly, so it takes more of those.
 const NUMBERED_REPEATS: u32 = 4;

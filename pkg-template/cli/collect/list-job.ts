@@ -11,7 +11,7 @@ import type { Keep } from './bodies.ts';
 import type { Collection } from './collection.ts';
 import type { Job } from './job.ts';
 import { addNextPage, asListed } from './pagination.ts';
-import { duplicateCheck } from './rules.ts';
+import { duplicateCheck, spellingOf } from './rules.ts';
 
 const CONFLICT = 'an earlier line has the same id, or the same URL with other headers; give each its own id';
 const NOT_SHARED =
@@ -80,7 +80,10 @@ export class ListJob implements Job {
         continue;
       }
       const item = { ...entry, method: this.#methodOf(entry) ?? request.method };
-      const seen = check(item);
+      // A shared list takes the spellings of one URL for the same item, so here they count as repeats too.
+      const seen = check(
+        this.#flags.queue === undefined ? item : { ...item, url: spellingOf(item.url.replace(/#.*/s, '')) },
+      );
       if (this.#flags.queue !== undefined && !canBeShared(item, request.method))
         await collection.failEntry({ line: entry.line, problem: NOT_SHARED });
       else if (seen === 'new') yield item;

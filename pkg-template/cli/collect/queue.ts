@@ -13,7 +13,7 @@ export async function openQueue(name: string, connection: object, form: string, 
   const list = new List(name, { connection });
   const owner = await list.claim(digest('\nform'), form);
   if (owner !== form) throw usageError(`the queue ${name} belongs to forbear ${owner}; give this run another name`);
-  // As with a journal, running the command again repairs what it can. A process that joins a run under way does not.
+  // If the list is at rest, its failures are retried as a journal's would be. A process that joins a running list leaves them.
   const { waiting, active } = await list.status();
   const item = { line: 0, url: '', method };
   if (waiting + active === 0) {

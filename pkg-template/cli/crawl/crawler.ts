@@ -87,9 +87,7 @@ export class Crawler {
 
   async follow(page: Page, outcome: Outcome, links: string[] = []): Promise<void> {
     if (!REDIRECTS.includes(outcome.status ?? 0)) {
-      for (const link of this.#withoutTrap(page.url, links)) {
-        if (this.scope.has(link)) this.#frontier.add(link, page.url, page.depth + 1);
-      }
+      this.#followLinks(page, links);
       return;
     }
     this.#frontier.uncount();
@@ -124,22 +122,25 @@ export class Crawler {
     if (found > this.limits.pages) this.limitMet = 'pages';
   }
 
-  /** Leaves out the links that lead further down, if the page is in a trap. */
-  #withoutTrap(url: string, links: string[]): string[] {
-    const folder = new URL('.', url).href;
+  /** In a trap, the links that lead further down are left out. */
+  #followLinks({ url, depth, parentFolders }: Page, links: string[]): void {
+    const folder = new URL('.', url);
     const folderBelow = (link: string): string =>
-      link.startsWith(folder) ? (/^[^?]*\//.exec(link.slice(folder.length))?.[0] ?? '') : '';
-    const below = new Set(links.map(folderBelow));
-    below.delete('');
-    const trap = below.size > 0 ? trapAbove(new URL(folder).pathname, [...below].join('\n')) : undefined;
-    if (trap === undefined) return links;
-    this.#traps.add(new URL(folder).origin + trap);
-    return links.filter((link) => !folderBelow(link));
+      link.startsWith(folder.href) ? (/^[^?]*\//.exec(link.slice(folder.href.length))?.[0] ?? '') : '';
+    const below = [...new Set(links.map(folderBelow))].filter(Boolean).sort().join('\n');
+    const folders = below && digest(below);
+    // A real folder may have children that are named as its ancestors are, but then its parent's children differ.
+    const trap = folders === parentFolders ? trapAbove(folder.pathname, below) : undefined;
+    if (trap !== undefined) this.#traps.add(folder.origin + trap);
+    for (const link of links.filter((link) => this.scope.has(link))) {
+      if (!folderBelow(link)) this.#frontier.add(link, url, depth + 1);
+      else if (trap === undefined) this.#frontier.add(link, url, depth + 1, folders);
+    }
   }
 
-  /** Says why not, if the user would miss the page. */
+  /** Queues a redirect's target. If it cannot be followed and the user would miss the page, this gives the reason. */
   async #followRedirect(
-    { url, from, depth, hops = [] }: Page,
+    { url, from, depth, hops = [], parentFolders }: Page,
     target: string | undefined,
   ): Promise<string | undefined> {
     if (target === undefined) return 'redirects to no http(s) URL';
@@ -158,7 +159,7 @@ export class Crawler {
     // A server may also redirect from one spelling of a URL to another.
     const isRepeat = chain.some((hop) => spellingOf(hop) === spellingOf(target));
     const id = digest(visits > 0 ? `${target} again` : target);
-    this.#frontier.addTarget({ url: target, id, from, depth, hops: chain }, isRepeat);
+    this.#frontier.addTarget({ url: target, id, from, depth, hops: chain, parentFolders }, isRepeat);
     return undefined;
   }
 

@@ -6,7 +6,13 @@ import { firstValues, spellingOf } from '../collect/rules.ts';
 import type { Frontier, NewPage, Page } from './page.ts';
 
 /** The last two are only for the target of a redirect. */
-type Waiting = [from: string | null, url: string, id?: string, hops?: string[] | undefined];
+type Waiting = [
+  from: string | null,
+  url: string,
+  parentFolders: string | null,
+  id?: string,
+  hops?: string[] | undefined,
+];
 
 export class LocalFrontier implements Frontier {
   taken = 0;
@@ -22,18 +28,18 @@ export class LocalFrontier implements Frontier {
   readonly #targets = new Map<string, number>();
 
   /** A URL that was added before must have been at this depth or less. */
-  add(url: string, from: string | undefined, depth: number): boolean {
+  add(url: string, from: string | undefined, depth: number, parentFolders?: string): boolean {
     const isNew = this.#compare(spellingOf(url), String(depth)) === 'new';
-    if (isNew) this.#push([from ?? null, url], depth);
+    if (isNew) this.#push([from ?? null, url, parentFolders ?? null], depth);
     return isNew;
   }
 
-  /** It is at the depth that is being taken, and moves up if a link has put it in the next. */
-  addTarget({ url, id, from, depth, hops }: NewPage, isRepeat: boolean): void {
+  /** Queues a redirect's target at the current depth, even if a link has queued it one level deeper. */
+  addTarget({ url, id, from, depth, hops, parentFolders }: NewPage, isRepeat: boolean): void {
     const key = isRepeat ? id : spellingOf(url);
     if (this.#targets.has(key) || this.#compare(key, String(depth + 1)) === 'conflict') return;
     this.#targets.set(key, depth);
-    this.#push([from ?? null, url, id, hops], depth);
+    this.#push([from ?? null, url, parentFolders ?? null, id, hops], depth);
   }
 
   uncount(): void {
@@ -46,10 +52,20 @@ export class LocalFrontier implements Frontier {
     for (const [depth, level] of [...this.#levels].sort(([a], [b]) => a - b)) {
       if (depth > mostDepth || pages.length > 0) break;
       while (pages.length < count && level.next < level.numbers.length) {
-        const [from, url, id, hops] = this.#backlog.take(level.numbers[level.next++] as number) as Waiting;
+        const [from, url, parentFolders, id, hops] = this.#backlog.take(
+          level.numbers[level.next++] as number,
+        ) as Waiting;
         this.waiting--;
         if (!hops && (this.#targets.get(spellingOf(url)) ?? depth) < depth) continue;
-        pages.push({ url, id: id ?? digest(url), line: ++this.taken, depth, from: from ?? undefined, hops });
+        pages.push({
+          url,
+          id: id ?? digest(url),
+          line: ++this.taken,
+          depth,
+          from: from ?? undefined,
+          hops,
+          parentFolders: parentFolders ?? undefined,
+        });
       }
       if (level.next === level.numbers.length) this.#levels.delete(depth);
     }

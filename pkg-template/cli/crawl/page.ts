@@ -9,6 +9,8 @@ export interface NewPage {
   from: string | undefined;
   /** The URLs that redirected to it, in order. */
   hops?: string[] | undefined;
+  /** If a link led down to it from the page above, a digest of all the folders that this page linked down to. */
+  parentFolders?: string | undefined;
 }
 
 export interface Page extends NewPage {
@@ -18,7 +20,7 @@ export interface Page extends NewPage {
 
 export interface Frontier {
   /** False if the URL is known to have been added before. */
-  add(url: string, from: string | undefined, depth: number): boolean;
+  add(url: string, from: string | undefined, depth: number, parentFolders?: string): boolean;
   /** For the target of a redirect. A repeat is fetched although its URL has been. */
   addTarget(page: NewPage, isRepeat: boolean): void;
   /** The latest page was a redirect or a forbidden URL, which does not count towards --max-pages. */

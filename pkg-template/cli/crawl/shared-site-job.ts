@@ -21,6 +21,8 @@ export class SharedSiteJob implements Job, Frontier {
   readonly #crawler: Crawler;
   /** What the latest page has led to. It is stored together with that page's result. */
   #amendment: Amendment = { added: [], isUncounted: false };
+  /** The digests in that amendment. */
+  readonly #amended = new Set<string>();
   #queue!: List;
   /** The moves of the scope that this process has made too. */
   readonly #moves = new Set<string>();
@@ -38,6 +40,8 @@ export class SharedSiteJob implements Job, Frontier {
       Math.min(most, Number.MAX_SAFE_INTEGER),
     );
     queue.settings.limits = { depth: depth as number, pages: pages as number };
+    const { active, done } = await queue.status();
+    if (active === 0 && done > 0) await this.#readSitemapsAgain();
     await queue.add(crawler.scope.starts, (url) => stagedEntry(url as string, undefined, 0));
     const sitemapOrigins = new Set<string>();
     let [line, knownDepth] = [0, 0];
@@ -47,7 +51,7 @@ export class SharedSiteJob implements Job, Frontier {
       // The scope moves only at the starts, so it is final once the next depth has begun.
       if (knownDepth === 0 || page.depth === 0) await this.#learnMoves();
       knownDepth = page.depth;
-      this.#amendment = { added: [], isUncounted: false };
+      this.#beginAmendment();
       await crawler.follow(page, result.outcome, await crawler.record(page, result));
       // The sitemaps are part of the start's work, so they are read again if this process dies.
       const { origin } = new URL(url);
@@ -64,8 +68,11 @@ export class SharedSiteJob implements Job, Frontier {
     return this.#crawler.warnings();
   }
 
-  add(url: string, from: string | undefined, depth: number): boolean {
-    this.#amendment.added.push(stagedEntry(url, from, depth));
+  add(url: string, from: string | undefined, depth: number, parentFolders?: string): boolean {
+    const entry = stagedEntry(url, from, depth, parentFolders);
+    if (this.#amended.has(entry[0])) return false;
+    this.#amended.add(entry[0]);
+    this.#amendment.added.push(entry);
     return true;
   }
 
@@ -83,6 +90,18 @@ export class SharedSiteJob implements Job, Frontier {
     await this.#queue.notes(move);
   }
 
+  #beginAmendment(): void {
+    this.#amendment = { added: [], isUncounted: false };
+    this.#amended.clear();
+  }
+
+  /** An earlier run may have failed to get them, or have had narrower limits. */
+  async #readSitemapsAgain(): Promise<void> {
+    await this.#learnMoves();
+    for (const origin of this.#crawler.scope.origins) await this.#crawler.readSitemaps(origin);
+    await this.#queue.add(this.#amendment.added, (entry) => entry as Entry);
+  }
+
   async #learnMoves(): Promise<void> {
     for (const move of await this.#queue.notes()) {
       if (!this.#moves.has(move)) this.#crawler.moveScope(...(JSON.parse(move) as [string, string]));
@@ -91,13 +110,13 @@ export class SharedSiteJob implements Job, Frontier {
   }
 }
 
-/** A page is known by its URL, whose other spellings have other ids. */
+/** Pages are told apart by their normalised URLs, because each spelling has its own id. */
 function pageEntry({ url, id, ...data }: NewPage, isRepeat: boolean): Entry {
   const [byId, origin, json] = entryOf({ url, id, data });
   return [isRepeat ? byId : itemDigest(undefined, url), origin, json];
 }
 
-function stagedEntry(url: string, from: string | undefined, depth: number): Entry {
-  const [key, origin, json] = pageEntry({ url, id: digest(url), from, depth }, false);
+function stagedEntry(url: string, from: string | undefined, depth: number, parentFolders?: string): Entry {
+  const [key, origin, json] = pageEntry({ url, id: digest(url), from, depth, parentFolders }, false);
   return [key, origin, json, depth];
 }

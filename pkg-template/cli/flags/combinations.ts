@@ -59,6 +59,11 @@ export function checkCombinations(given: string[], form: Form): void {
   if (recorder && given.includes('--queue')) {
     throw usageError(`${recorder} cannot be used with --queue, which records the progress in Redis`);
   }
+  if (given.includes('--get') && given.includes('--queue')) {
+    throw usageError(
+      '--get cannot be used with --queue, since its data may be a key, and Redis would hold it in each URL',
+    );
+  }
   for (const [name, needed] of [
     ['--refresh', '--journal'],
     ['--queue', '--redis'],

@@ -46,9 +46,14 @@ impl World<'_> {
                 Action::ReadRest { .. } => self.read(job, true),
                 Action::Send => {
                     self.assert_allowed(job);
+                    self.jobs[job].canary_host = None;
+                    self.traffic(job).number = self.jobs[job].route.host_id().map(|host| host.number());
                     self.send(job, (job, self.jobs[job].call.operation.attempts()))
                 }
                 Action::SendCanary => {
+                    // A canary for the machine goes to another host than the job's.
+                    let number = self.jobs[job].route.canary_host();
+                    self.jobs[job].canary_host = self.process(job).traffic.iter().position(|it| it.number == number);
                     let canary = self.traffic(job).canary;
                     self.send(job, canary)
                 }
@@ -96,8 +101,6 @@ impl World<'_> {
     fn observe(&mut self, job: usize, input: &Input) {
         match input {
             Input::Timer | Input::Woken => self.record.polls += 1,
-            // A canary for the machine is another host's, so its wait does not hold this job's host.
-            Input::Response(_) if self.is_asking_another_host(job) => {}
             Input::Response(head) if head.status >= 400 => {
                 if let Some(hint) = wait_hint(Headers(&head.headers), head.received_at).filter(|hint| *hint > 0.0) {
                     let end = self.now + hint;
@@ -107,11 +110,6 @@ impl World<'_> {
             }
             _ => {}
         }
-    }
-
-    fn is_asking_another_host(&self, job: usize) -> bool {
-        let route = &self.jobs[job].route;
-        route.canary_host() != route.host_id().map(|host| host.number())
     }
 
     fn deliver_events(&mut self, job: usize) {

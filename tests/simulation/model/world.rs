@@ -50,6 +50,8 @@ pub struct Process {
 /// What one process has going on at one host.
 #[derive(Clone, Copy, Default)]
 pub struct Traffic {
+    /// The client's number for the host.
+    pub number: Option<usize>,
     /// The requests of calls that are alive.
     pub in_flight: u32,
     /// The end of the pauses that the process met itself.
@@ -68,6 +70,8 @@ pub struct Job {
     pub timer: u32,
     pub work: u32,
     pub is_in_flight: bool,
+    /// Where its latest request went, if that was a canary.
+    pub canary_host: Option<usize>,
     ending: Option<Ending>,
 }
 
@@ -115,6 +119,7 @@ impl<'a> World<'a> {
             timer: 0,
             work: 0,
             is_in_flight: false,
+            canary_host: None,
             ending: None,
         };
         Self {
@@ -192,7 +197,7 @@ impl<'a> World<'a> {
     }
 
     pub fn traffic(&mut self, job: usize) -> &mut Traffic {
-        let host = job % self.scenario.server.hosts;
+        let host = self.jobs[job].canary_host.unwrap_or(job % self.scenario.server.hosts);
         &mut self.process(job).traffic[host]
     }
 
