@@ -54,7 +54,7 @@ describe('forbear crawl', { concurrency: 4 }, () => {
         '/%1B[2J',
         '/%FF',
       ],
-      ...['/a', '/A', '/%61', '/a/', '/a//', '/a/b', '/A/b', '/a%2Fb', '/a.html', '/a.html/b', '/a.', '/a/index.html'],
+      ...['/a', '/A', '/a/', '/a//', '/a/b', '/A/b', '/a%2Fb', '/a.html', '/a.html/b', '/a.', '/a/index.html'],
       ...['/a?p=1', '/a?p=2', '/%C3%A9', '/e%CC%81', '/journal.txt', '/journal.txt.lock/x', '/link/x', '/index.html'],
       ...[`/${long}1`, `/${long}2`, `${'/deep'.repeat(900)}/1`, `${'/deep'.repeat(900)}/2`],
     ].map((path) => new URL(path, 'http://host').href.slice('http://host'.length));

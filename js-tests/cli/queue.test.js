@@ -73,7 +73,7 @@ describe('--queue', { skip: redisServer.skip, concurrency: 2 }, () => {
     const { fleet, list } = await setUp(t, { list: listOf(site, 1) });
     const first = await fleet(1, 'collect', 'list', '--retry-max-time', '1');
     assert.deepEqual(first.codes, [75]);
-    assert.match(first.stderr, /1 deferred/);
+    assert.match(first.stderr, /1 deferred; run the same command again (in|after) /);
     assert.deepEqual((await fleet(1, 'collect', 'list', '--wait')).codes, [0]);
     assert.deepEqual(await list.status(), { ...idle, done: 1 });
     assert.ok(site.requests[1].at - site.requests[0].at >= 4000);
@@ -160,6 +160,7 @@ describe('--queue', { skip: redisServer.skip, concurrency: 2 }, () => {
     const { run, shared } = await setUp(t, { list: listOf(site, 1), empty: '' });
     await run(['collect', 'empty', ...shared]);
     for (const [args, cause] of [
+      [['collect', ...shared], /the queue parts is empty/],
       [['collect', 'list', '--queue', 'parts'], /--redis/],
       [['collect', 'list', ...shared, '--journal', 'journal'], /--journal/],
       [['collect', 'list', ...shared, '-G', '-d', 'key=secret'], /Redis would hold it/],

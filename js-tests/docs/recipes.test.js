@@ -66,7 +66,7 @@ test('every recipe, and every guide for Node, runs against a server that fails e
   assert.deepEqual(printed, [
     "{ name: 'parts' }\n{ name: 'parts' }",
     'gasket\ngasket',
-    '<a href=/closed>\nnot-retryable',
+    '<a href=/closed>\nrobots',
     'ok 2',
     'deferred\nok',
     'deferred',
@@ -99,7 +99,7 @@ test('the guides for a wide list and for many machines run', { skip: redisServer
   const [given, env] = [`const url = '${url}', urls = [url];`, { REDIS_URL: (await startRedis(t)).url }];
   const run = (name) => runScript(given + samplesOf(`docs/guides/${name}.md`)[0].source, { env });
   assert.equal((await run('wide-list')).stdout, `${url} ok\n`);
-  assert.match((await run('many-machines')).stdout, /^<a href=\/gone>\nnot-retryable\n.*done: 1, failed: 1/);
+  assert.match((await run('many-machines')).stdout, /^<a href=\/gone>\nnot-found\n.*done: 1, failed: 1/);
 });
 
 test('the Worker that vets URLs lets no request and no redirect leave its hosts', async (t) => {

@@ -56,6 +56,7 @@ interface Reply extends SyncReply {
   jobs?: string[];
   exists: boolean;
   status: SharedListStatus;
+  deferredMs?: number;
   added: number;
   cursor: string;
   failures: [json: string, outcome: string, strikes: number][];

@@ -113,6 +113,12 @@ export class List {
     return { waiting, active, deferred, done, failed };
   }
 
+  /** When the first deferred item is due, in epoch milliseconds. */
+  async nextEligibleAt(): Promise<number> {
+    const { deferredMs = 0 } = await (await this.open()).call('status');
+    return Date.now() + deferredMs;
+  }
+
   async *failures(): AsyncGenerator<Outcome, void> {
     for await (const page of this.#failurePages()) for (const { outcome } of page) yield outcome;
   }

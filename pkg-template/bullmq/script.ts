@@ -66,12 +66,13 @@ local function add(items)
 end
 
 local function status()
-  local deferred = 0
+  local deferred, deferredMs = 0, nil
   for _, lane in ipairs(call('ZRANGEBYSCORE', closed, '(' .. now, '+inf')) do
     deferred = deferred + call('LLEN', base .. 'lane:' .. lane)
+    if deferred > 0 then deferredMs = deferredMs or closedFor(lane) end
   end
   local waiting, failed = total('waiting') - deferred, call('HLEN', failures)
-  return { waiting = waiting, active = total('active'), deferred = deferred, done = total('done'), failed = failed }
+  return { waiting = waiting, active = total('active'), deferred = deferred, done = total('done'), failed = failed }, deferredMs
 end
 
 local function isAtRest()
@@ -196,7 +197,7 @@ end
 local operations = {}
 
 function operations.open() reply.exists = version ~= false end
-function operations.status() reply.status = status() end
+function operations.status() reply.status, reply.deferredMs = status() end
 
 function operations.add()
   add(request.items)

@@ -3,6 +3,8 @@ import type { Collection } from './collection.ts';
 
 /** What a run fetches: a list, or a site. */
 export interface Job {
+  /** Whether it adds nothing to its queue, and only works on what other processes have added. */
+  readonly isOnlyJoining?: boolean;
   readonly form: 'collect' | 'crawl';
   /** How many items there are, as far as that is known. */
   readonly length: { entries: number; isExact: boolean } | undefined;

@@ -37,6 +37,10 @@ export class ListJob implements Job {
     return this.#flags.next || this.#flags.queue ? undefined : this.#list?.length;
   }
 
+  get isOnlyJoining(): boolean {
+    return this.#list === undefined;
+  }
+
   get followsLinks(): boolean {
     return this.#flags.next === true;
   }

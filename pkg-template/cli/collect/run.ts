@@ -2,7 +2,6 @@
 
 import { openClient } from '../../client.ts';
 import { fileCache } from '../../node/file-cache.ts';
-import type { SharedListStatus } from '../../types/bullmq.d.ts';
 import { clientOptions, splay } from '../client-options.ts';
 import { EXIT, usageError } from '../failure.ts';
 import type { Flags } from '../flags/parse.ts';
@@ -20,7 +19,7 @@ import { showProgress } from './progress.ts';
 import { asCommandError, openQueue } from './queue.ts';
 import { connectRedis } from './redis.ts';
 import { eventReporter } from './reporter.ts';
-import { printSummary } from './summary.ts';
+import { printSummary, type RunReport } from './summary.ts';
 import { Tally } from './tally.ts';
 import { VOCABULARY } from './variables.ts';
 
@@ -72,11 +71,11 @@ export async function runJob(job: Job, given: Flags, log: Log): Promise<number> 
 
     const endProgress = flags.progressMeter ? await showProgress(client, job, tally, log) : undefined;
     let reachedEnd = false;
-    let shared: SharedListStatus | undefined;
+    let shared: RunReport['shared'];
     try {
       await job.run(collection);
       await collection.listSkippedFailures();
-      shared = await queue?.status();
+      shared = queue && { ...(await queue.status()), nextEligibleAt: await queue.nextEligibleAt() };
       reachedEnd = true;
     } finally {
       endProgress?.();
@@ -92,6 +91,9 @@ export async function runJob(job: Job, given: Flags, log: Log): Promise<number> 
       await cookies?.save();
     }
     if (shared?.deferred) return EXIT.tryLater;
+    if (shared && shared.done + shared.failed === 0 && job.isOnlyJoining) {
+      throw usageError(`the queue ${flags.queue} is empty; check its name, or give a LIST`);
+    }
     if (tally.failed + (shared?.failed ?? 0) === 0) return EXIT.ok;
     return tally.repairable > 0 ? EXIT.tryLater : EXIT.itemsFailed;
   } catch (error) {

@@ -21,7 +21,7 @@ export interface RunReport {
   followsLinks: boolean;
   hosts: Record<string, HostStats>;
   /** Under --queue, of the whole list once this run has reached its end. */
-  shared: SharedListStatus | undefined;
+  shared: (SharedListStatus & { nextEligibleAt: number }) | undefined;
 }
 
 const MOST_HOSTS_SHOWN = 20;
@@ -50,7 +50,8 @@ export function printSummary(report: RunReport, flags: Flags, log: Log): void {
   if (reachedEnd && inAll === 0) log.error('the list has no items');
   else if (shared) {
     const { done, failed, deferred } = shared;
-    const rest = deferred > 0 ? `, ${grouped(deferred)} deferred; run the same command again later, or add --wait` : '';
+    const when = whenToRetry(shared.nextEligibleAt) ?? 'now';
+    const rest = deferred > 0 ? `, ${grouped(deferred)} deferred; run the same command again ${when}` : '';
     log[failed + deferred > 0 ? 'error' : 'note'](
       `the whole queue: ${grouped(done)} done, ${grouped(failed)} failed${rest}`,
     );
@@ -84,7 +85,7 @@ function* advice(report: RunReport, flags: Flags): Generator<string, void> {
   else {
     const when = whenToRetry(tally.repairableAt) ?? 'at any time';
     if (repairable > 0) yield `to repair ${count(repairable, 'item')}, ${rerun} ${when}`;
-    const holds = tally.deferred > 0 ? limitLines(report.hosts) : [];
+    const holds = tally.deferred + (report.shared?.deferred ?? 0) > 0 ? limitLines(report.hosts) : [];
     for (const line of holds)
       yield flags.wait || flags.retryMaxTime ? line : `${line}; --wait waits however long it takes`;
     if (others > 0) yield `for ${count(others, 'item')}, waiting will not help: fix the cause, then ${rerun}`;
