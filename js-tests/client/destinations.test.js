@@ -104,7 +104,7 @@ test("under sendHeadersTo, a redirect takes the headers only to a named origin o
 test('an added item takes them only to a named or listed origin, and without the option the run warns once', async (t) => {
   const [time, warn] = [virtualTime(t), t.mock.method(console, 'warn', () => {})];
   const added = ['http://a.test/2', 'http://named.test/', 'http://b.test/', 'http://b.test/2'];
-  const read = (_response, { add }) => add(added);
+  const read = (_response, { add, item }) => add(added.filter((url) => url !== item));
   async function run(options, init) {
     const server = transport(() => 200);
     await time.finish(

@@ -193,6 +193,7 @@ test('configure changes later calls, keeps what it does not name, and changes no
     concurrency: 1,
     latencyMs: null,
     limitedBy: null,
+    waitedMs: { backoff: 0, blocked: 0, concurrency: 0, local: 0, outage: 0, pause: 0, quota: 0, rate: 1, robots: 0 },
     statuses: { 503: 2 },
     bytes: 0,
   };

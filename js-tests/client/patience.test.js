@@ -143,11 +143,11 @@ test('every stop says what happened and what to do', async (t) => {
   assert.match(error.message, /raise budgetMs/);
 });
 
-test('a host that answers only 429 is not just called down', async (t) => {
+test('a host that answers only 429 is not called down', async (t) => {
   const time = virtualTime(t);
   const client = createClient({ fetch: transport(() => 429).fetch });
   const results = await time.finish(Promise.all(urls(100).map((each) => client.request(each))));
-  assert.match(results.at(-1).error.message, /the host is down or refuses every request/);
+  assert.match(results.at(-1).error.message, /the host refuses every request/);
 });
 
 test('a host that turns away old signatures is still seen to be blocked, or down', async (t) => {

@@ -36,7 +36,10 @@ test('a failure has an error and an outcome, and no value', async () => {
     [503, 'attempt-limit'],
   ]) {
     const { ok, error, outcome, ...rest } = await request([status]);
-    assert.deepEqual([ok, error.name, outcome.reason, outcome.status, rest], [false, 'RetryError', reason, status, {}]);
+    assert.deepEqual(
+      [ok, error.name, outcome.reason, outcome.status, rest],
+      [false, 'RetryError', reason, status, { url: 'http://a.test/', redirected: false }],
+    );
     assert.equal(error.outcome, outcome);
   }
   assert.equal((await request([304], { acceptStatuses: [304] })).outcome.reason, 'ok');

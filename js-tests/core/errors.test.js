@@ -81,7 +81,10 @@ test('no secret in a recorded error reaches an event, an outcome or a RetryError
         client.fetch('http://user:PSECRET@a.test/?token=QSECRET#QSECRET', { headers: { authorization: 'HSECRET' } }),
       ),
     ];
-    assert.ok(errors[1] instanceof RetryError || errors[1].name === 'AbortError');
+    // The reason of an abort is the caller's own error, and passes unchanged.
+    assert.ok(
+      errors[1] instanceof RetryError || errors[1].name === 'AbortError' || recorded.fault.startsWith('abort_custom'),
+    );
     const ours = errors.filter((error) => error instanceof RetryError);
     assert.doesNotMatch(inspect([log.events, ours], { depth: null, showHidden: true }), /SECRET/, recorded.fault);
   }

@@ -30,6 +30,8 @@ const bundlers = {
       entry: `./${entry}`,
       target,
       output,
+      // The main entry is over the 244 KiB at which webpack advises splitting, as docs/runtimes.md says.
+      performance: false,
     });
     assert.ok(!stats.hasErrors() && !stats.hasWarnings(), stats.toString());
   },

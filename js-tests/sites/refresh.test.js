@@ -58,7 +58,8 @@ test('a page that fails keeps its validator and its links, unless it has gone', 
   assert.deepEqual(await run(notModified()), ['"1"', 200]);
   assert.deepEqual(await run(undefined, false), [undefined]);
   assert.deepEqual(await run(undefined), ['"1"', 404]);
-  assert.deepEqual(await run(undefined), [undefined]);
+  assert.deepEqual(await run(undefined), [null, 404]);
+  assert.deepEqual(await run(undefined, false), [undefined]);
 });
 
 /** Records one item, then refreshes it against `answers`. */
@@ -96,10 +97,11 @@ test('a 304 that refresh did not ask for is not taken as unchanged', async () =>
   assert.deepEqual([own.conditions, own.results], [[{ 'if-modified-since': DATE }], [304]]);
 });
 
-test('refresh sends no request that acts, and none for a page that was missing', async () => {
-  for (const options of [{ method: 'POST' }, { method: 'PUT' }, { method: 'DELETE' }, { status: 404 }]) {
+test('refresh sends no request that acts, and asks for a missing page without a condition', async () => {
+  for (const options of [{ method: 'POST' }, { method: 'PUT' }, { method: 'DELETE' }]) {
     assert.deepEqual((await refreshed({ etag: '"1"' }, ['new'], options)).conditions, []);
   }
+  assert.deepEqual((await refreshed({ etag: '"1"' }, ['new'], { status: 404 })).conditions, [{}]);
 });
 
 test('refresh needs a journal and a boolean', async () => {

@@ -82,6 +82,11 @@ impl<C: Coordinator> Status<'_, C> {
         self.limited_by((self.queue.waiting() > 0).then(|| self.queue.first_demand()).flatten()?, now)
     }
 
+    /// Whether it has lately answered nothing but that we are too fast.
+    pub fn refuses_every_request(&self) -> bool {
+        self.state.breaker.is_outage() && self.observer.is_refusing
+    }
+
     fn trouble(&self) -> Option<Cause> {
         let breaker = &self.state.breaker;
         // A host that says that we are too fast is probed like one that is down, but it is only limited.

@@ -19,6 +19,8 @@ pub struct Circumstances {
     pub is_redirect_unfollowed: bool,
     /// Whether the call ended because another item had found that its host's name does not exist.
     pub is_name_missing: bool,
+    /// Whether the host has lately refused every request, however slowly they came.
+    pub is_host_refusing: bool,
     /// The unit of which the call costs more than its limit, and that limit.
     pub excess: Option<(Key, f64)>,
 }
@@ -85,26 +87,32 @@ pub fn explain(
     match outcome.reason {
         Reason::AttemptLimit if outcome.attempts > 0 => format!("{lead}: {last}"),
         Reason::BudgetExhausted if cause.is_some() => {
-            format!("{lead}: {}; {last}. Raise budgetMs to wait", hindrance(cause, until))
+            format!("{lead}: {}; {last}. Raise budgetMs to wait", hindrance(circumstances, until))
         }
         Reason::BudgetExhausted => format!("{lead}: budgetMs ran out, and {last}"),
         Reason::QueueFull => format!("{lead}: start fewer at once, use collect, or raise perHost.maxQueue"),
         Reason::Deferred => {
             let wait_ms = outcome.eligible_in_ms.unwrap_or_default();
             let remedy = if policy.max_wait_ms <= wait_ms.max(outcome.waited_ms) { "maxWaitMs" } else { "budgetMs" };
-            format!("{lead}: {}; {last}. Try again later, or pass {remedy}: Infinity to wait", hindrance(cause, until))
+            format!(
+                "{lead}: {}; {last}. Try again later, or pass {remedy}: Infinity to wait",
+                hindrance(circumstances, until)
+            )
         }
         _ => outcome.full_message(),
     }
 }
 
-fn hindrance(cause: Option<Cause>, until: &str) -> String {
-    match cause {
+fn hindrance(circumstances: &Circumstances, until: &str) -> String {
+    match circumstances.cause {
         Some(Cause::Pause) => format!("the host is paused until {until}"),
         Some(Cause::Quota) => format!("the host's quota is spent until {until}"),
         Some(Cause::Outage) => format!("the host is down or refuses every request, and is left alone until {until}"),
         Some(Cause::Blocked) => format!("the host has blocked this client, and is left alone until {until}"),
         Some(Cause::Local) => "this machine has no network, no resolver or no free sockets".into(),
+        Some(Cause::Rate) if circumstances.is_host_refusing => {
+            format!("the host refuses every request, and is left alone until {until}")
+        }
         Some(Cause::Rate) => "the host's rate leaves no turn in time".into(),
         Some(Cause::Robots) => "the host's Crawl-delay leaves no turn in time".into(),
         Some(Cause::Concurrency) => "the calls ahead of it, by age or by priority, leave no turn in time".into(),

@@ -323,6 +323,20 @@ impl Client {
             }
         }
     }
+
+    /// Follows each step of a call for the host. `is_ending` says that the call will wait no more.
+    pub(super) fn note_waits(&mut self, host: &HostId, is_ending: bool, now: f64) {
+        let Some(entry) = self.host(host) else { return };
+        let in_scope = |scope: &Option<HostId>| self.host(scope.as_ref()?)?.model.status().holding_queue(now);
+        let cause = match self.machine.is_down() {
+            _ if is_ending && entry.users <= 1 => None,
+            true => Some(Cause::Local),
+            false => (entry.model.status().holding_queue(now))
+                .or_else(|| in_scope(&entry.part_scope))
+                .or_else(|| in_scope(&entry.site).filter(|_| entry.sibling.is_member())),
+        };
+        self.host_mut(host).into_iter().for_each(|entry| entry.waits.change_to(cause, now));
+    }
 }
 
 /// No origin begins with this character.

@@ -389,6 +389,8 @@ impl Route for ClientRoute<'_, '_> {
     fn finish(&mut self, stop: Stop, cx: &mut Context) -> Stop {
         if stop.reason == Reason::Deferred || self.call.admission.is_queued() {
             self.call.circumstances.cause = self.limited_by(cx.now);
+            let host = self.call.host_id().and_then(|host| self.client.host(host));
+            self.call.circumstances.is_host_refusing = host.is_some_and(|it| it.model.status().refuses_every_request());
         }
         self.end_machine_canary(None, cx);
         if self.call.local.is_probe {
