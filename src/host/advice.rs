@@ -51,8 +51,10 @@ impl<C: Coordinator> Status<'_, C> {
     pub fn advise_last_attempt(&self, call: Held, has_canary: bool, now: f64) -> Advice {
         let (breaker, Some(controller)) = (&self.state.breaker, &self.observer.controller) else { return Advice::Send };
         if !breaker.is_open() {
-            let is_unproven =
-                self.has_canary() && self.observer.served_at() < call.failed_at && controller.suspects_host();
+            // On a host without random errors, even one call that keeps failing may be the first sign of an outage.
+            let is_unexplained = self.state.noise.least_share() == 0.0 && !controller.blames_pages();
+            let may_be_the_hosts = is_unexplained || controller.suspects_host();
+            let is_unproven = self.has_canary() && self.observer.served_at() < call.failed_at && may_be_the_hosts;
             return match is_unproven {
                 true if self.is_busy(call, now) => Advice::Wait { until: f64::INFINITY },
                 true => self.canary_after(now, call, now),
@@ -154,7 +156,7 @@ impl<C: Coordinator> Status<'_, C> {
         matches!(self.slowdown(now), Some(Slowdown::Failing { .. }))
     }
 
-    fn is_canary_out(&self) -> bool {
+    pub(super) fn is_canary_out(&self) -> bool {
         self.queue.is_unanswered(self.departures.canary)
     }
 }

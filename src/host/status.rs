@@ -198,6 +198,10 @@ impl<C: Coordinator> Status<'_, C> {
     }
 
     fn is_probing(&self) -> bool {
-        self.state.breaker.is_outage() && self.queue.is_unanswered(self.departures.probe)
+        let breaker = &self.state.breaker;
+        // The gap is dropped so that a canary can go at once. A scope has no concurrency that would stop its whole queue
+        // from following.
+        (breaker.is_outage() && self.queue.is_unanswered(self.departures.probe))
+            || (self.limits.is_scope && breaker.is_open() && breaker.gap_ms == 0.0 && self.is_canary_out())
     }
 }

@@ -64,6 +64,12 @@ impl Ticket {
         Self { since: self.since + ms, ..self }
     }
 
+    /// For a site's turn, in which the host decides whether a canary is sent. If the host had none, a request that
+    /// fails in its place counts as one. Otherwise the site would ask for canaries without end.
+    pub fn for_canary(self, is_canary: bool, is_served: bool) -> Self {
+        Self { is_canary: is_canary || (self.is_canary && !is_served), ..self }
+    }
+
     pub fn blaming(self, blame: Blame) -> Self {
         Self { blame, ..self }
     }

@@ -126,6 +126,13 @@ fn no_world_loses_a_hundredth_or_takes_four_times_its_ideal() {
     requirements.check();
 }
 
+#[test]
+fn subdomains_lose_nothing_to_a_run_of_broken_pages_or_to_an_outage_that_answers_500() {
+    for seed in [1607, 4265, 3039, 4361] {
+        assert!(harm_in(seed).0 <= MOST_LOST, "world {seed}");
+    }
+}
+
 /// The snapshot holds each world that a search has found, with its figures. WORST_CASE_WORLDS searches for more.
 #[test]
 fn the_worlds_that_were_found_keep_their_figures() {

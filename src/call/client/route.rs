@@ -76,6 +76,7 @@ impl ClientRoute<'_, '_> {
         }
         if !self.call.admission.is_busy() {
             let is_exchanging = self.call.scope.as_ref().is_some_and(|turn| turn.admission.is_busy());
+            self.call.admission.wants_canary &= is_exchanging;
             let held = if is_exchanging { None } else { self.wait_outside_queues(cx)? };
             if held.is_some() {
                 return Ok(held);
@@ -83,6 +84,8 @@ impl ClientRoute<'_, '_> {
             if let Some(step) = self.pass_scope(std::mem::replace(&mut input, Input::Done), cx)? {
                 return Ok(Some(step));
             }
+            self.call.admission.wants_canary |=
+                self.call.scope.as_ref().is_some_and(|turn| turn.admission.wants_canary);
         }
         self.at_host(cx, |admission, _, permit, cx| admission.advance(input, permit, cx)).unwrap_or(Ok(None))
     }

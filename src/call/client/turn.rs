@@ -39,7 +39,7 @@ pub struct Admission {
     pub excess: Option<(Key, f64)>,
     /// Up to when a wait before the queue has been counted, and when it must end.
     outside: Option<(f64, f64)>,
-    /// Whether the next turn is wanted for a canary.
+    /// Whether the next turn is wanted for a canary. At a scope, it says that the turn was given for one.
     pub wants_canary: bool,
     /// The attempts that the call made before it could join this queue, which a scope does not count.
     unseen_attempts: u32,
@@ -220,6 +220,12 @@ impl Admission {
             ..Caller::new(self.task, wait_limit, self.since)
         };
         match permit.ask(caller, cx)? {
+            // A scope has no canary of its own. The call asks its host for one.
+            Turn::Canary if permit.host.limits().is_scope => {
+                self.wants_canary = true;
+                self.stop_waiting(permit, cx);
+                Ok(None)
+            }
             Turn::Go => {
                 self.stop_waiting(permit, cx);
                 self.turn_at = cx.now;

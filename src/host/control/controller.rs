@@ -74,6 +74,11 @@ impl Controller {
         self.diagnosis.run.may_be_the_hosts()
     }
 
+    /// Whether a canary has shown that the present failures are their pages' own.
+    pub fn blames_pages(&self) -> bool {
+        self.diagnosis.run.is_cleared()
+    }
+
     pub fn note_sent(&mut self, level: u32) {
         self.connections.note_sent(level);
     }

@@ -40,7 +40,7 @@ pub struct Run {
 }
 
 impl Run {
-    fn is_cleared(&self) -> bool {
+    pub fn is_cleared(&self) -> bool {
         self.cleared.is_some_and(|(signal, calls)| Some(signal) == self.latest && self.calls < calls)
     }
 

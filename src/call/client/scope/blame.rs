@@ -64,7 +64,12 @@ impl ClientRoute<'_, '_> {
             // The canary most likely lies outside a part, so its success says nothing of that.
             let is_served = Signal::of(assessment) == Signal::Answered && !(is_canary && has_passed_part);
             let is_news = Some(scope) == owner || is_served;
-            self.tell_scope(scope, ticket.sent_at(self.call.sent_at), is_news.then_some(&news), cx);
+            self.tell_scope(
+                scope,
+                ticket.sent_at(self.call.sent_at).for_canary(is_canary && !has_passed_part, is_served),
+                is_news.then_some(&news),
+                cx,
+            );
         }
         if let Some(scope) = owner.filter(|_| owner != passed_number) {
             self.tell_scope(scope, Ticket::unqueued(Demand::PLAIN, self.call.sent_at), Some(&news), cx);
@@ -96,6 +101,9 @@ impl ClientRoute<'_, '_> {
         let (id, sent_at, signal) = (self.call.host_id()?, self.call.sent_at, Signal::of(assessment));
         let number = self.client.site_of(id, is_refusal(assessment), cx.now)?;
         let (host, site) = self.client.entry_pair(id.number(), number)?;
+        if host.model.status().has_canary() {
+            site.model.offer_canary(cx.now);
+        }
         if signal == Signal::Answered {
             site.siblings.note_served(sent_at);
             host.sibling.note_served();
