@@ -44,6 +44,11 @@ const seeds = {
   range: ['etag:"1"', 'date:Thu, 15 Jan 2026 12:00:00 GMT\nlast-modified:Thu, 15 Jan 2026 11:00:00 GMT'].map(
     (validator) => `${validator}\ncontent-length:9\n\n${validator}\ncontent-range:bytes 5-8/9\ncontent-length:4`,
   ),
+  page_text: [
+    '{"error":{"details":[{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":"45.5s"}]}}',
+    'You have exceeded a secondary rate limit',
+    '/app/shop/%7Ehelp/\nshop/\n%7Ehelp/',
+  ],
   robots: [
     '/a?to=%2Fb\nbot/1.0\nUser-agent: bot\nDisallow: /*?to=/b$\nAllow: /%61 # why\nCrawl-delay: 0.5\nSitemap: /map.xml\n',
     'https://example.com/ä\nMozilla/5.0 (compatible; bot)\nUser-agent: *\r\nDisallow /ä\r\n',

@@ -4,8 +4,8 @@ import { number, percent } from '../support/report.js';
 
 // Mid tones on no background, so that the chart reads on light and dark pages alike.
 const [INK, OURS, WASTED_OPACITY] = ['#737c87', '#1a8f6e', 0.35];
-const [PANEL_WIDTH, PANEL_HEIGHT, COLUMNS] = [430, 150, 2];
-const [BARS_X, JOBS_WIDTH, ROW_HEIGHT, BAR_HEIGHT] = [72, 56, 19, 13];
+const [PANEL_WIDTH, PANEL_HEIGHT, COLUMNS] = [450, 169, 2];
+const [BARS_X, JOBS_WIDTH, ROW_HEIGHT, BAR_HEIGHT] = [92, 56, 19, 13];
 
 /** @type {(x: number, y: number, words: string, attributes?: string) => string} */
 const text = (x, y, words, attributes = '') =>

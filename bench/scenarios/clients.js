@@ -40,23 +40,30 @@ export const CLIENTS = {
     const inTurn = (request) => limiters.key(new URL(request.url).host).schedule(() => fetch(request));
     return (url) => ky(url, { retry: RETRIES, fetch: inTurn, timeout: false }).then(readRecord);
   },
-  async Crawlee() {
-    const waiting = new Map();
-    const crawler = await httpCrawler({
-      keepAlive: true,
-      maxRequestRetries: RETRIES,
-      requestHandler: ({ request, body }) => waiting.get(request.uniqueKey)(String(body)),
-      failedRequestHandler: ({ request }) => waiting.get(request.uniqueKey)(),
-    });
-    void crawler.run();
-    return (url) =>
-      new Promise((resolve) => {
-        const uniqueKey = String(waiting.size);
-        waiting.set(uniqueKey, resolve);
-        void crawler.addRequests([{ url, uniqueKey }]);
-      });
-  },
+  Crawlee: () => crawling({}),
+  /** Its throttles are fixed numbers, so it is told the limit as bottleneck is. */
+  'Crawlee, told': ({ told: { minTime = 0, reservoir, maxConcurrent } = {} }) =>
+    crawling({ sameDomainDelaySecs: minTime / 1000, maxRequestsPerMinute: reservoir, maxConcurrency: maxConcurrent }),
 };
+
+/** @type {(throttle: object) => Promise<Get>} */
+async function crawling(throttle) {
+  const waiting = new Map();
+  const crawler = await httpCrawler({
+    ...throttle,
+    keepAlive: true,
+    maxRequestRetries: RETRIES,
+    requestHandler: ({ request, body }) => waiting.get(request.uniqueKey)(String(body)),
+    failedRequestHandler: ({ request }) => waiting.get(request.uniqueKey)(),
+  });
+  void crawler.run();
+  return (url) =>
+    new Promise((resolve) => {
+      const uniqueKey = String(waiting.size);
+      waiting.set(uniqueKey, resolve);
+      void crawler.addRequests([{ url, uniqueKey }]);
+    });
+}
 
 /** A quiet crawler that keeps its queue in memory. @type {(options: object) => Promise<import('@crawlee/http').HttpCrawler>} */
 export async function httpCrawler(options) {

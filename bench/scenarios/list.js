@@ -11,7 +11,7 @@ import { startOrigin } from '../support/origin.js';
  * @property {() => Promise<import('../support/origin.js').Server>} start
  * @property {Load} load
  * @property {number} [budgetMs] forbear's
- * @property {import('bottleneck').ConstructorOptions} [told] the limit, for bottleneck
+ * @property {import('bottleneck').ConstructorOptions} [told] the limit, for the clients that are told it
  * @property {{ delivered?: number, perJob: number, seconds: number }} targets
  * @property {number} [pauseMs] the pause that the server announces with its first answer
  * @property {boolean} [showsLatency]
