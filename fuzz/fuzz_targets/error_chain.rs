@@ -4,7 +4,8 @@ use forbear::retry::{Assessment, Category, ErrorChain, Peer, Verdict, assess_err
 
 // Each line is a link's name, code and message, separated by tabs.
 libfuzzer_sys::fuzz_target!(|lines: &str| {
-    let links = lines.lines().map(|line| line.split('\t')).map(|mut words| [(); 3].map(|()| words.next().unwrap_or("")));
+    let links =
+        lines.lines().map(|line| line.split('\t')).map(|mut words| [(); 3].map(|()| words.next().unwrap_or("")));
     let chain = ErrorChain::of(&Vec::from_iter(links));
     let own = assess_error(&chain, None);
     assert!(matches!(own.verdict, Verdict::Temporary | Verdict::Permanent | Verdict::Aborted), "{own:?}");

@@ -60,7 +60,7 @@ impl World {
                 }
                 Turn::TooCostly { .. } => panic!("a call with no cost is too costly"),
                 Turn::Go | Turn::Canary => {
-                    assert!(!self.host.is_paused(self.now), "sent in a pause");
+                    assert!(!self.host.status().is_paused(self.now), "sent in a pause");
                     self.now += 5.0;
                     self.host.report(ticket, answer, &[], self.now, 0.5);
                     break;
@@ -71,7 +71,7 @@ impl World {
         if self.host.wants_sync(self.now) {
             self.sync();
         }
-        let stats = self.host.stats(self.now);
+        let stats = self.host.status().stats(self.now);
         assert!(stats.requests_per_second > 0.0 && stats.in_flight == 0 && stats.queued == 0, "{stats:?}");
     }
 }

@@ -14,7 +14,10 @@ mod retry_loop;
 mod route;
 
 pub use action::{Action, Delivery, Ending, Event, Redirect, Step};
-pub use body::{BodyPlan, LeastSpeed, Progress, RecordRules, ResponseFacts, SizeLimit, TransferLimits, Version};
+pub use body::{
+    Answer as RangeAnswer, BodyPlan, LeastSpeed, Progress, RecordRules, ResponseFacts, SizeLimit, TransferLimits,
+    Version,
+};
 pub use client::{
     BodyPermit, Client, ClientCall, ClientRoute, Collection, Counts, HostId, HostSettings, Peeking, Setup, Target,
     explain,

@@ -11,4 +11,4 @@ pub use facts::{Progress, ResponseFacts};
 pub use reading::{Asked, BodyPlan, RecordReading, RecordRules};
 pub use size::SizeLimit;
 pub use speed::{LeastSpeed, SpeedCheck, TransferLimits};
-pub use version::Version;
+pub use version::{Answer, Version};
