@@ -37,7 +37,7 @@ export function clientOptions(flags: Flags, isForList = false): ClientOptions & 
     shouldRetry: takingPlainResponse((failure: FailedAttempt) => retryOverride(failure, flags)),
     [COMMAND]: {
       mostRedirects: flags.maxRedirs ?? DEFAULT_MAX_REDIRECTS,
-      // A list's or an upload's PUT moves with its resource. As a GET, or with no body, it would still succeed.
+      // In a list or an upload, a redirected PUT keeps its method and body. Without them it would seem to succeed.
       dropsAnyBody: !isForList && flags.uploadFile === undefined,
       keepsMethod: flags.request !== undefined,
       setsReferer: AUTO_REFERER.test(flags.referer ?? ''),

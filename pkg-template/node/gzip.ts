@@ -8,7 +8,7 @@ import { peek } from './peek.ts';
 
 type Chunks = AsyncIterable<Uint8Array>;
 
-/** Text has no byte below a tab. A stream's last byte is the highest of its decoded size, so up to 144 MiB it is below. */
+/** No byte of text is below a tab (9). A gzip stream ends with the top byte of its size, which is below 9 up to 144 MiB. */
 const LEAST_TEXT_BYTE = 9;
 const LEAST_SIZE_ENDING_AS_TEXT = LEAST_TEXT_BYTE * 2 ** 24;
 const MOST_STRAY_BYTES = 1024;

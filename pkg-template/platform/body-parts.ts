@@ -95,7 +95,7 @@ export class BodyParts {
   failure: { error: unknown } | undefined;
   readonly #onBreak: (error: unknown) => void;
   #part: Part;
-  /** Of the whole body, once it is being continued. It is infinite until a part has stated it. */
+  /** The whole body's size, once it is being continued. It is infinite until a part has stated it. */
   #size: number | undefined;
   #isReleased = false;
   #wake: (() => void) | undefined;

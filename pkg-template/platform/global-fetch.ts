@@ -31,7 +31,7 @@ export function isAttempt(input: unknown, init: RequestInit | null | undefined, 
   );
 }
 
-/** Today's global fetch. If that leads back to its caller, as a wrapper that makes its client lazily does, the platform's. */
+/** Gives the current global fetch, or the platform's own if the current one would call this client again. */
 export function currentFetch(): typeof fetch {
   const current = globalThis.fetch;
   let isPassing = false;

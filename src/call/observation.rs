@@ -14,7 +14,7 @@ pub enum Observation {
         category: Option<Category>,
         ms: f64,
     },
-    /// A request was answered with a redirect that is followed, so long after its attempt began.
+    /// A request was answered with a redirect that is followed. The time is counted from the start of its attempt.
     RedirectStart {
         status: Option<u16>,
         elapsed_ms: f64,

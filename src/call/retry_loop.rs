@@ -143,7 +143,7 @@ impl Loop {
             }
             (Stage::DrawingJitter, Input::Number(jitter)) => self.back_off(jitter, cx, route),
             (Stage::Sleeping { ms, .. }, input) if !self.hooks.sleep || matches!(input, Input::Done) => {
-                // An injected sleep and an injected clock need not agree, so a whole wait counts as planned.
+                // An injected sleep need not advance the injected clock, so a finished wait counts for its planned length.
                 cx.operation.add_wait(ms);
                 self.begin_attempt(cx, route)
             }

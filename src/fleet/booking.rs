@@ -6,7 +6,7 @@ use crate::host::{Claim, FRESH_MS, Limits, NEVER, Need, State, Waiting, spacing}
 /// A booking covers about this long, so that the processes take turns and none holds much.
 const SPAN_MS: f64 = 100.0;
 const MOST_TURNS: f64 = 32.0;
-/// A booking costs two round trips and a turn one more, so fewer turns than this cost over two trips each.
+/// A booking takes two round trips, and each turn one more. With fewer turns than this, each would cost over two.
 const FEWEST_TURNS: f64 = 3.0;
 /// Turns beyond the span are booked for calls yet to come only up to this share of those just used, since they may
 /// go to waste.

@@ -254,7 +254,7 @@ impl Link {
     }
 
     fn has_news(&self, state: &State, now: f64) -> bool {
-        // Only the last to give turns back hurries to say so. If all did, their writes would collide.
+        // Only the last process to give turns back writes at once. If all did, their writes would collide.
         let is_awaited = self.is_fully_booked && self.settled.turns >= state.quota.booked.max(1.0);
         // Among random errors no cycle is measured that exactly.
         let is_young = state.pace.exists() && state.pace.served < YOUNG_CYCLE_REQUESTS;

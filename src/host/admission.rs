@@ -117,7 +117,7 @@ impl<C: Coordinator> Host<C> {
         &self.limits
     }
 
-    /// When a request may leave whose caller did something slow after getting its turn. It counts against the known
+    /// Gives the departure time of a request whose caller was slow after getting its turn. It counts against the known
     /// limits from then, and not from its turn.
     pub fn book_departure(&mut self, ticket: Ticket, now: f64) -> f64 {
         self.departures.last_booked =
@@ -254,8 +254,8 @@ impl<C: Coordinator> Host<C> {
             self.observer = Observer::new(&self.limits);
         }
         if !self.status().has_room(&caller, now) {
-            // If all who fill it have died, only those who are turned away are left to notice.
-            // Timers have had their chance since the last one was, which after a freeze they may not have had since.
+            // If every call in a full queue has died, only a call that is turned away can notice that.
+            // The time of the previous refusal is used, because after a freeze the live calls' timers may not have run yet.
             if now > self.turned_away_at {
                 self.queue.sweep(std::mem::replace(&mut self.turned_away_at, now), now);
             }

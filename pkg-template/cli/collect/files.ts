@@ -44,7 +44,7 @@ export class RunFiles {
   /** Changes -o for the first time. */
   begin(followsLinks: boolean): void {
     const { refresh, names, queue } = this.#flags;
-    // A line of -o has no links, validator or claim to its file's name, so its item has to be fetched again.
+    // A line of -o lacks the links, validator and file name that a journal keeps, so its item has to be fetched again.
     this.results.begin(this.journal, !followsLinks && !refresh && names !== 'path', queue !== undefined);
   }
 

@@ -30,7 +30,7 @@ export function asListed(item: object | string): Item {
     : { ...(listed as LaterPage), line: Number(data?.line) || 0, ...(data?.page && { page: data.page }) };
 }
 
-/** Fails the page if its link cannot be followed, since a list that just ended would pass for whole. */
+/** Fails the page if its link cannot be followed. Otherwise the pagination would look complete. */
 export function addNextPage(
   response: PlainResponse,
   { item, add }: CollectContext<Item>,

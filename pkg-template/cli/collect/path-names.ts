@@ -68,7 +68,7 @@ export class PathNames {
     }
   }
 
-  /** For an item's file, or without `id` for a folder. A link is neither, since it could lead anywhere. */
+  /** With `id` it is for an item's file, and without for a folder. A symbolic link is never used, since it could lead anywhere. */
   async #claim(path: string, id?: string): Promise<boolean> {
     const target = join(this.#folder, path);
     // The run's own files have locks and backups beside them.
@@ -102,7 +102,7 @@ function decoded(segment: string): string {
   }
 }
 
-/** With an extension, the page `/a` leaves its name to the folder of `/a/b`. */
+/** The page `/a` gets an extension, so that the name `a` stays free for the folder of `/a/b`. */
 function withExtension(name: string, contentType: string | null): string {
   const kind = /^[^;]*\b(json|x?html)\b/i.exec(contentType ?? '')?.[1]?.toLowerCase();
   return kind && !extensionOf(name) ? `${name}.${kind}` : name;

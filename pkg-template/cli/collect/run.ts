@@ -23,7 +23,7 @@ import { printSummary, type RunReport } from './summary.ts';
 import { Tally } from './tally.ts';
 import { VOCABULARY } from './variables.ts';
 
-/** A run has to end although a host is dead or silent, so it has limits where one URL has none. */
+/** A run must end even if a host is dead or silent, so it has default limits that a single URL lacks. */
 const RUN_DEFAULTS = { retryConnrefused: true, fail: true };
 /** -m bounds an attempt by itself, and replaces these. */
 const ATTEMPT_DEFAULTS = { connectTimeout: 20_000, speedLimit: 1024, speedTime: 20_000 };

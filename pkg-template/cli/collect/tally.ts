@@ -50,7 +50,7 @@ export class Tally {
   addRedirect(target: string): void {
     const targets = this.redirectTargets;
     this.redirected++;
-    // A target that many items share stays, when those that came only once make room.
+    // To make room, targets that were seen only once are dropped. Those that many items share are kept.
     if (targets.size >= MOST_TARGETS) for (const [url, count] of targets) if (count === 1) targets.delete(url);
     if (targets.size < MOST_TARGETS || targets.has(target)) targets.set(target, (targets.get(target) ?? 0) + 1);
   }

@@ -20,7 +20,7 @@ export class LocalFrontier implements Frontier {
   waiting = 0;
   /** Most of a large site can wait at once, so its URLs are packed. */
   readonly #backlog = new Backlog();
-  /** By depth, numbers in the backlog, of which those before `next` have been taken. */
+  /** For each depth, the numbers of its URLs in the backlog. Those before `next` have been taken. */
   readonly #levels = new Map<number, { numbers: number[]; next: number }>();
   /** Compares a URL's depth with the one that it was first added at, and holds only digests. */
   readonly #compare = firstValues();

@@ -9,7 +9,7 @@ export interface NewPage {
   from: string | undefined;
   /** The URLs that redirected to it, in order. */
   hops?: string[] | undefined;
-  /** If a link led down to it from the page above, a digest of all the folders that this page linked down to. */
+  /** Set if a page in a folder above linked to it. It is a digest of the subfolders that this parent page linked to. */
   parentFolders?: string | undefined;
 }
 

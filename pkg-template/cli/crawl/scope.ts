@@ -30,7 +30,7 @@ export class Scope {
     return isInside && this.#isIncluded(url) && !this.#isExcluded(url);
   }
 
-  /** Takes the target of a start's redirect for a start, if it is on the same site. */
+  /** When a start URL redirects within the same site, its target becomes a start too. */
   move(start: string, target: string, mayChangeOrigin: boolean): boolean {
     const [from, to] = [new URL(start), new URL(target)];
     if (from.origin !== to.origin && !(mayChangeOrigin && isSameSite(from, to))) return false;

@@ -54,7 +54,7 @@ export function mayHoldSecret({ header, user, oauth2Bearer, cookie }: Flags): bo
   return (header ?? user ?? oauth2Bearer ?? cookie) !== undefined;
 }
 
-/** For requests that a server has a say in. Their redirects must not take a secret to another origin. */
+/** This is for URLs that a server chooses. Their redirects must not take a secret to another origin. */
 export function headerGuard(flags: Flags): { sendHeadersTo?: string[] } {
   return mayHoldSecret(flags) ? { sendHeadersTo: [] } : {};
 }

@@ -93,7 +93,7 @@ export class Transport {
     send = this.#throttle?.over(send) ?? send;
     if (flags.compressed) return withDecoding(send);
     if (!isForList) return send;
-    // Whoever sets or removes the header wants the bytes as they come. The client's own request has no such wish.
+    // A user who sets or removes the header wants the bytes undecoded. The client's own requests are still decoded.
     const isRemoved = flags.header?.some((line) => /^accept-encoding:\s*$/i.test(line));
     const isKept = ({ headers, url }: Message): boolean =>
       headers.has('accept-encoding') || (isRemoved === true && url.pathname !== '/robots.txt');

@@ -155,7 +155,7 @@ async function connectTcp(
   return { socket, facts: { remoteAddress, remotePort, localAddress, localPort, isHttp2: false, ...times } };
 }
 
-/** Without the proxy's address, which the client would take for that of a redirect's target. */
+/** The proxy's address is left out, because the client would mistake it for a redirect's target. */
 function unreachableProxy(error: Error): Error {
   const code = codeOf(error) ?? '';
   if (/^(ENOTFOUND|EAI_)/.test(code)) return codedError('ERR_PROXY_DNS', "The proxy's name was not found");

@@ -105,7 +105,7 @@ export class Pool {
     return undefined;
   }
 
-  /** Opens a connection, or gives none after a wait at whose end another's may be free. */
+  /** Opens a connection. If it had to wait for room it gives none, since another connection may be free by then. */
   async #obtain(need: Need): Promise<Connection | undefined> {
     const { upstream, message } = need;
     if (this.#closure) throw this.#closure;

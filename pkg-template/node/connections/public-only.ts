@@ -21,7 +21,7 @@ export async function publicAmong(addresses: string[]): Promise<string[]> {
   return kept;
 }
 
-/** A proxy looks names up itself, so only those that say where they lead can be judged. */
+/** A proxy looks names up itself, so only an address or `localhost` can be judged. */
 export async function checkProxied(hostname: string): Promise<void> {
   if (isIP(hostname) || /(^|\.)localhost\.?$/.test(hostname)) await publicAmong([hostname]);
 }

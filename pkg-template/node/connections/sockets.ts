@@ -62,7 +62,7 @@ export class Sockets {
     while (this.#idle.size > 0) this.#closeOldest();
   }
 
-  /** Resolves when there may be room. One who has waited before keeps its place. */
+  /** Resolves when there may be room. A request that has waited before keeps its place in line. */
   wait(signal: AbortSignal | undefined, hasWaited: boolean): Promise<void> {
     signal?.throwIfAborted();
     return new Promise((resolve, reject) => {

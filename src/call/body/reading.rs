@@ -62,7 +62,7 @@ pub struct RecordReading {
     pub rules: RecordRules,
     limits: TransferLimits,
     resumption: Resumption,
-    /// Of the latest response, if `wants_response`, and of the one that the reading began with, if it may be cut.
+    /// Facts about the latest response, if `wants_response`, and about the first one, if its body may be cut.
     pub latest: ResponseFacts,
     pub first: ResponseFacts,
     pub progress: Progress,

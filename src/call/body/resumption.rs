@@ -10,7 +10,7 @@ const PROGRESS_SHARE: f64 = 1.0 / 64.0;
 /// A download that was being continued and must start afresh, as when its file changes, gets credit for the same
 /// bytes again, but only so often.
 const FRESH_STARTS: u32 = 3;
-/// Past so many whole parts that were too small to be progress, each further one costs an attempt.
+/// After this many parts that were too small to count as progress, each further one costs an attempt.
 const SMALL_PARTS: u32 = 1000;
 
 /// A break after which the body can be continued.
@@ -70,7 +70,7 @@ impl Resumption {
         let (version, offset) = self.pending.as_ref()?;
         let answer = match status {
             200 | 206 => version.judge(status, response, *offset),
-            // Where no response has stated the size, only the refusal of more shows that the last part was the last.
+            // If no response has stated the size, only a refused request for more shows that the body is complete.
             416 if version.size.is_none() && self.part_end == Some(*offset) && version.ends_at(response, *offset) => {
                 Answer::Rest(ContentRange { start: *offset, end: *offset, size: Some(*offset) })
             }

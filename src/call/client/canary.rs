@@ -12,7 +12,7 @@ impl ClientRoute<'_, '_> {
     /// Tells the host what the canary met, and gives back its permit. It is no attempt of the call's.
     pub(super) fn finish_canary(&mut self, input: &Input, cx: &mut Context) {
         match self.at_host(cx, |_, _, permit, cx| assess(input, permit, cx)).flatten() {
-            // A 401, say. The host may have turned it away before the place where the others fail.
+            // An answer such as a 401 proves nothing, since the host may give it before reaching what fails the others.
             Some(it) if Signal::of(&it) == Signal::Answered && it.verdict != Verdict::Success => {
                 self.at_host(cx, |_, _, permit, _| permit.host.drop_canary());
             }

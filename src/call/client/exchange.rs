@@ -27,7 +27,7 @@ impl RoundTrip {
         (Self { exchange, until: step.until, extensions: 0 }, step)
     }
 
-    /// The step that waits on, if it is this process that has been slow and not the store.
+    /// Gives a step that goes on waiting, if the delay was this process's and not the store's.
     pub fn extend(&mut self, input: &Input, cx: &Context) -> Option<Step> {
         let is_late =
             matches!(input, Input::Timer) && cx.now > self.until + LATE_MS && self.extensions < MOST_EXTENSIONS;

@@ -11,7 +11,7 @@ use crate::headers::Headers;
 use crate::host::{Caller, Cause, Turn, WaitLimit};
 use crate::retry::{Assessment, Category, Reason, Stop, Verdict};
 
-/// Calls that wait for the machine look up later by up to this much for each of them, so many cost no more than few.
+/// Each waiting call lengthens the others' polling interval by up to this much, so the total polling stays the same.
 const LOOK_PER_WAITER_MS: f64 = 2.0;
 
 /// Whether the request got no answer of any kind, and might have got one.

@@ -75,7 +75,7 @@ impl ClientRoute<'_, '_> {
     fn tell_last_host(&mut self, assessment: &Assessment, cx: &mut Context) -> Assessment {
         let (landed_at, call) = (self.call.next.as_ref().map(|target| target.host.number()), &mut *self.call);
         let Some(first) = call.host_id().and_then(|host| self.client.host_mut(host)) else { return *assessment };
-        // A host that sends everyone to one other is held back with it, since nothing else would spare that one.
+        // If a host redirects every request to one other host, it shares that host's waits. Nothing else would spare the target.
         let is_alias = std::mem::replace(&mut first.last_landed_at, landed_at) == landed_at;
         let Some(target) = &call.next else { return *assessment };
         if let Some(last) = self.client.host_mut(&target.host) {

@@ -125,7 +125,7 @@ impl ClientRoute<'_, '_> {
         Some(())
     }
 
-    /// The 403 of a host that has blocked us is not the page's, so a later try may help.
+    /// When the host has blocked us, a 403 says nothing about the page, so a later try may help.
     fn defer_if_blocked(&self, attempt: &Attempt, cx: &Context) -> Result<(), Stop> {
         let is_forbidden = Signal::of(&attempt.assessment) == Signal::Forbidden;
         let is_blocked = is_forbidden && self.limited_by(cx.now) == Some(Cause::Blocked);

@@ -78,7 +78,7 @@ pub struct Local {
     /// Of the latest error.
     pub sign: Sign,
     pub silence: Option<Silence>,
-    /// The host whose canary it has sent to ask after the machine, and its permit there.
+    /// The host to which it has sent a canary to test this machine's network, and its permit there.
     pub canary: Option<(usize, Ticket)>,
     /// While `beforeSend` runs for that canary, the time that the canary will have.
     pub canary_ms: Option<f64>,

@@ -68,7 +68,7 @@ impl Connections {
         false
     }
 
-    /// The number in flight that best parts the failures from the successes, if it does so clearly.
+    /// The number in flight above which requests fail and below which they succeed, if there clearly is one.
     fn threshold(&self) -> Option<u32> {
         let all = self.levels.iter().fold(Tally::EMPTY, |sum, tally| sum.plus(*tally));
         let (mut within, mut best) = (Tally::EMPTY, (SIGNIFICANT, None));

@@ -63,7 +63,7 @@ impl Cycle {
     pub fn is_ended_by(&self, answer: &Answer, known: Conclusions) -> bool {
         let Conclusions { pace, noise, .. } = known;
         let least = if pace.exists() && pace.served < YOUNG_REQUESTS { YOUNG_FAILURES } else { 1.0 };
-        // A long cycle gives chance many tries, and only a rate above what has been served is likely to meet a limit.
+        // A long cycle has more runs of bad luck, so it needs more evidence. So does a rate that the host has already served.
         let tries = if pace.exists() { pace.served } else { 0.0 };
         let among_noise =
             SIGNIFICANT.max(tries.ln() + 1.0) * if pace.is_trying(answer.sent_at) { 1.0 } else { STEADY_DOUBT };

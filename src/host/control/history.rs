@@ -2,7 +2,7 @@
 
 use crate::host::tally::{SAMPLES, Tally};
 
-/// A mark stays for this many times the greatest power of two in its number, which leaves four for each doubling.
+/// A mark is kept for this many times the largest power of two that divides its number. That leaves four per doubling of age.
 const MARK_LIFE: u64 = 8;
 /// The best of many stretches is partly luck, so this many standard errors are taken off each.
 const LUCK: f64 = 3.0;

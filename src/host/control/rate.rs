@@ -27,8 +27,9 @@ const CHEAP_PROBES: f64 = 2.0;
 const CHEAP_WAIT_MS: f64 = 5000.0;
 /// After a cycle that noise may have ended, the next starts this many times as fast.
 const RETEST_GAIN: f64 = 1.5;
-/// A cycle that has risen proves its measure with this many requests. One that ends after this few halves that.
+/// A cycle that has risen proves its measure once it has served this many requests.
 const PROOF_REQUESTS: f64 = 16.0;
+/// A cycle that ends after only this many requests halves the proven measure.
 const PROOF_HALVED_BY: f64 = 4.0;
 /// A batch must be this large for the refusal that ends it to be cheap. So many are sent before the host is paced.
 const LEAST_BATCH: f64 = 20.0;
@@ -93,7 +94,7 @@ impl RateSearch {
         }
         let goodput = proven * (pace.served - UNMEASURED).max(pace.served / 2.0) / (pace.served - 0.5).max(0.5);
         if noise.least_share() > 0.0 && cycle.excess(known) < SIGNIFICANT * (0.5 + noise.least_share()) {
-            // Only their number ended the cycle. If the failures are noise, the cut fails as often, and is undone.
+            // The cycle ended only because there were many failures. If they are noise, the cut will fail as often and be undone.
             return Pace::begin(at, goodput, RETEST_GAIN * start, length_ms);
         }
         let span_ms = (GROWTH.min(pace.served) * length_ms).min(pace.served * MINUTE_MS);

@@ -24,7 +24,7 @@ pub struct Review {
     best: Option<(Pace, f64)>,
     /// While the best pace is being tried again, the requests a second that the cut delivered, and their number.
     cut: Option<(f64, f64)>,
-    /// How often that was of no use. Each time doubles the harm that a cut must do before the next.
+    /// How often going back to the best pace did not help. Each time doubles the harm that it takes to try that again.
     vain_trials: i32,
     /// The status of the outages, how many of them were last allowed to pass, and how many of those are left.
     outages: Option<(Option<u16>, f64, f64)>,

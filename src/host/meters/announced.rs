@@ -81,7 +81,7 @@ impl Meter {
     }
 
     pub fn opens(&self, cost: &Cost, now: f64) -> f64 {
-        // What a window keeps in hand is lost at each reset, and what a bucket keeps is lost only once.
+        // A safety margin costs a window some quota at every reset, but costs a bucket only once.
         let share = if self.refill_per_hour > 0.0 { 2.0 * RESERVE_SHARE } else { RESERVE_SHARE };
         let in_hand = (RESERVE_CALLS * self.usual_cost).min(self.limit * share).max(self.usual_cost).max(1.0);
         let margin = self.refill_per_hour * TRAVEL_MS / HOUR_MS;

@@ -17,7 +17,7 @@ pub struct RobotsRequest {
     pub(super) client: Rc<Shared>,
     pub(super) options: JsValue,
     pub(super) outgoing: Outgoing,
-    /// Those of the call that first needed the file. If that is aborted, the next takes over.
+    /// The signals of the call that first needed the file. If that call is aborted, the next one takes over.
     pub(super) signals: Vec<JsValue>,
     pub(super) before_send: Option<Function>,
     pub(super) errand: RobotsErrand,
