@@ -20,6 +20,8 @@ const LIES: [&str; 6] = [
     "ratelimit:limit=0, remaining=3, reset=60",
     "retry-after:1",
 ];
+/// Worlds that a longer run has found. In this one, a canary for the machine outlasts a permit's ordinary lease.
+const FOUND_SEEDS: [u64; 1] = [2519];
 /// Timers are late, and the event loop stalls.
 const LATENESS_MS: f64 = 100.0;
 
@@ -127,7 +129,7 @@ impl Drop for Culprit<'_> {
 #[test]
 fn every_operation_ends_once_and_within_its_limits() {
     let operations = std::env::var("CHAOS_OPERATIONS").map_or(60_000, |count| count.parse().unwrap());
-    for scenario in (0..operations / 200).map(scenario) {
+    for scenario in FOUND_SEEDS.into_iter().chain(0..operations / 200).map(scenario) {
         let _culprit = Culprit(&scenario);
         let run = scenario.run();
         assert_eq!(run.endings.len(), scenario.jobs);

@@ -8,7 +8,7 @@ use crate::call::attempt::{Attempt, Context};
 use crate::call::input::Input;
 use crate::call::route::Progress;
 use crate::headers::Headers;
-use crate::host::{Caller, Cause, Turn, WaitLimit};
+use crate::host::{Caller, Cause, RENEW_EVERY_MS, Turn, WaitLimit};
 use crate::retry::{Assessment, Category, Reason, Stop, Verdict};
 
 /// Each waiting call lengthens the others' polling interval by up to this much, so the total polling stays the same.
@@ -120,12 +120,17 @@ impl ClientRoute<'_, '_> {
 
     /// Takes the input, if it is the result of a step that a canary for the machine asked for, and gives the next.
     pub(super) fn resume_machine_canary(&mut self, input: &Input, cx: &mut Context) -> Option<Step> {
-        let host = self.client.entry(self.call.local.canary?.0);
-        let may_leave = matches!(input, Input::Done) && host.is_some_and(|it| !it.model.status().is_paused(cx.now));
-        match self.call.local.canary_ms.take() {
-            Some(ms) if may_leave => return Some(Action::SendCanary.until(cx.deadline().min(cx.now + ms))),
-            Some(_) => self.end_machine_canary(None, cx),
-            None => self.end_machine_canary(Some(input), cx),
+        let (number, ticket) = self.call.local.canary?;
+        let host = self.client.entry_mut(number).map(|it| &mut it.model);
+        let open_host = host.filter(|it| matches!(input, Input::Done) && !it.status().is_paused(cx.now));
+        match (self.call.local.canary_ms.take(), open_host) {
+            (Some(ms), Some(host)) => {
+                // The call renews only the permits at its own host, so this one must last for as long as the canary may.
+                host.lease(ticket, cx.now + ms + RENEW_EVERY_MS);
+                return Some(Action::SendCanary.until(cx.deadline().min(cx.now + ms)));
+            }
+            (Some(_), None) => self.end_machine_canary(None, cx),
+            (None, _) => self.end_machine_canary(Some(input), cx),
         }
         None
     }
