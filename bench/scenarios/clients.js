@@ -1,6 +1,8 @@
 // The clients under comparison. Each has 4 attempts and otherwise its own defaults, and gives a function that
 // fetches one URL and gives its text, or nothing.
 
+import { lookup } from 'node:dns';
+
 /**
  * @typedef {(url: string) => Promise<string | undefined>} Get
  * @typedef {Pick<import('./list.js').Scenario, 'budgetMs' | 'told'>} Setup
@@ -43,14 +45,24 @@ export const CLIENTS = {
   Crawlee: () => crawling({}),
   /** Its throttles are fixed numbers, so it is told the limit as bottleneck is. */
   'Crawlee, told': ({ told: { minTime = 0, reservoir, maxConcurrent } = {} }) =>
-    crawling({ sameDomainDelaySecs: minTime / 1000, maxRequestsPerMinute: reservoir, maxConcurrency: maxConcurrent }),
+    crawling({
+      sameDomainDelaySecs: minTime / 1000,
+      maxRequestsPerMinute: reservoir,
+      maxConcurrency: maxConcurrent,
+      // By default it looks for a delayed request every half second, which is far too seldom for a short delay.
+      autoscaledPoolOptions: { maybeRunIntervalSecs: 0.005 },
+    }),
 };
 
 /** @type {(throttle: object) => Promise<Get>} */
 async function crawling(throttle) {
   const waiting = new Map();
+  // Crawlee keeps no delay for a bare address, so the server gets a name, which never reaches a resolver.
+  const [address, name] = ['127.0.0.1', 'site.test'];
+  const dnsLookup = (_name, ...rest) => lookup(address, ...rest);
   const crawler = await httpCrawler({
     ...throttle,
+    preNavigationHooks: [(_context, options) => Object.assign(options, { dnsLookup })],
     keepAlive: true,
     maxRequestRetries: RETRIES,
     requestHandler: ({ request, body }) => waiting.get(request.uniqueKey)(String(body)),
@@ -61,7 +73,7 @@ async function crawling(throttle) {
     new Promise((resolve) => {
       const uniqueKey = String(waiting.size);
       waiting.set(uniqueKey, resolve);
-      void crawler.addRequests([{ url, uniqueKey }]);
+      void crawler.addRequests([{ url: url.replace(address, name), uniqueKey }]);
     });
 }
 
