@@ -159,7 +159,7 @@ export class Ledger {
   }
 
   async close(): Promise<void> {
-    this.#closing.abort(new TypeError('the shared list has been closed'));
+    this.#closing.abort(closedList());
     if (this.#client.status === 'ready') await within(PARTING_MS, this.#queue.close()).catch(() => this.#disconnect());
     else await this.#disconnect();
   }
@@ -176,6 +176,10 @@ export class Ledger {
     await this.patiently(() => this.#queue.addBulk(bulk));
     await this.call('published', { jobs });
   }
+}
+
+export function closedList(): Error {
+  return new TypeError('the shared list has been closed');
 }
 
 export function foreignQueue(name: string): Error {

@@ -10,14 +10,19 @@ import type { AddedItem, Outcome } from '../types/index.d.ts';
 import { load } from '../wasm/load.ts';
 import { type Entry, entryOf, listedEntryOf } from './entries.ts';
 import type { Held } from './lease.ts';
-import { BATCH_ITEMS, Ledger } from './ledger.ts';
-import { Member, type Settings } from './member.ts';
+import { BATCH_ITEMS, closedList, Ledger } from './ledger.ts';
+import { Member, RENEWALS_PER_LOCK, type Settings } from './member.ts';
 import { MOST_STRIKES } from './script.ts';
 
 /** A dead worker's items come back within `lockDuration` and twice `stalledInterval`. */
 const DEFAULTS = { lockDuration: 10_000, stalledInterval: 2000 };
 /** Items that come slowly, as from a pipe, are stored this often. */
 const FLUSH_MS = 50;
+
+export interface ListReport extends SharedListStatus {
+  /** When the first deferred item is due, in epoch milliseconds. */
+  nextEligibleAt: number;
+}
 
 export class List {
   readonly settings: Settings;
@@ -52,7 +57,7 @@ export class List {
 
   /** Connects at the first use, and again after a failure to. */
   open(): Promise<Ledger> {
-    if (this.#isClosed) return Promise.reject(new TypeError('the shared list has been closed'));
+    if (this.#isClosed) return Promise.reject(closedList());
     this.#opening ??= Ledger.open(this.settings.name, this.#options).catch((error: unknown) => {
       this.#opening = undefined;
       throw error;
@@ -97,7 +102,7 @@ export class List {
     // A failure shows at the next flush that is awaited.
     const timers = [
       setInterval(() => flush().catch(() => {}), FLUSH_MS),
-      setInterval(() => announce(lockDuration).catch(() => {}), lockDuration / 4),
+      setInterval(() => announce(lockDuration).catch(() => {}), lockDuration / RENEWALS_PER_LOCK),
     ];
     try {
       for await (const item of items) if (batch.push(toEntry(item, ++place)) >= BATCH_ITEMS) await flush();
@@ -109,14 +114,13 @@ export class List {
   }
 
   async status(): Promise<SharedListStatus> {
-    const { waiting, active, deferred, done, failed } = (await (await this.open()).call('status')).status;
+    const { waiting, active, deferred, done, failed } = await this.report();
     return { waiting, active, deferred, done, failed };
   }
 
-  /** When the first deferred item is due, in epoch milliseconds. */
-  async nextEligibleAt(): Promise<number> {
-    const { deferredMs = 0 } = await (await this.open()).call('status');
-    return Date.now() + deferredMs;
+  async report(): Promise<ListReport> {
+    const { status, deferredMs = 0 } = await (await this.open()).call('status');
+    return { ...status, nextEligibleAt: Date.now() + deferredMs };
   }
 
   async *failures(): AsyncGenerator<Outcome, void> {
@@ -151,7 +155,7 @@ export class List {
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    for (const intake of this.#members.values()) intake.abort(new TypeError('the shared list has been closed'));
+    for (const intake of this.#members.values()) intake.abort(closedList());
     await Promise.all([...this.#members.keys()].map((member) => member.leave()));
     await (await this.#opening?.catch(() => undefined))?.close();
   }

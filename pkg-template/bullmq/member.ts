@@ -31,7 +31,7 @@ export interface Settings {
   limitMet?: keyof CrawlLimits | undefined;
 }
 
-const RENEWALS_PER_LOCK = 4;
+export const RENEWALS_PER_LOCK = 4;
 /** A site's pages link to the same URLs again and again, so this many are remembered and sent only once. */
 const MOST_REMEMBERED = 100_000;
 /** The member wakes at least this often, since nothing tells it when a silent host has freed room in the collection. */
@@ -95,6 +95,7 @@ export class Member implements Feed<Held> {
     const outcome = result?.outcome;
     const amendment = this.#settings.amendments.get(item as object);
     for (const entry of amendment?.added ?? (added as AddedItem[]).map(entryOf)) this.#add(entry);
+    // A success is told apart here, which spares the core from reading nearly every outcome back.
     const fate = outcome?.reason === 'ok' && record ? 'done' : fateOf(outcome, !record);
     if (amendment?.isUncounted) lease.settle([json, 'uncounted']);
     else if (fate === 'deferred') lease.settle([json, fate, Math.max(0, (outcome?.nextEligibleAt ?? 0) - Date.now())]);

@@ -42,12 +42,12 @@ local function push(command, lane, entry)
   count('waiting', 1)
 end
 
-local function isAdmitted(digest)
-  return call('SISMEMBER', base .. 'seen:' .. string.sub(digest, 1, 3), string.sub(digest, 4)) == 1
-end
+-- A digest's first three digits choose one of 4,096 keys, and the rest is its name there.
+local function shard(prefix, digest) return base .. prefix .. string.sub(digest, 1, 3), string.sub(digest, 4) end
+local function isAdmitted(digest) return call('SISMEMBER', shard('seen:', digest)) == 1 end
 
 local function admit(digest, origin, entry)
-  if call('SADD', base .. 'seen:' .. string.sub(digest, 1, 3), string.sub(digest, 4)) == 0 then return end
+  if call('SADD', shard('seen:', digest)) == 0 then return end
   push('RPUSH', 'new ' .. origin, entry)
   count('admitted', 1)
 end
@@ -250,7 +250,7 @@ function operations.revive()
 end
 
 function operations.claim()
-  local claims, key = base .. 'claims:' .. string.sub(request.key, 1, 3), string.sub(request.key, 4)
+  local claims, key = shard('claims:', request.key)
   call('HSETNX', claims, key, request.value)
   reply.value = call('HGET', claims, key)
 end

@@ -75,7 +75,7 @@ export async function runJob(job: Job, given: Flags, log: Log): Promise<number> 
     try {
       await job.run(collection);
       await collection.listSkippedFailures();
-      shared = queue && { ...(await queue.status()), nextEligibleAt: await queue.nextEligibleAt() };
+      shared = await queue?.report();
       reachedEnd = true;
     } finally {
       endProgress?.();

@@ -1,7 +1,7 @@
 // The end of a run: a table of its hosts, what it got, and how to get the rest.
 
 import type { HostStats } from 'forbear';
-import type { SharedListStatus } from '../../types/bullmq.d.ts';
+import type { ListReport } from '../../bullmq/list.ts';
 import type { Flags } from '../flags/parse.ts';
 import type { Log } from '../terminal.ts';
 import { count, duration, grouped, whenToRetry } from '../wording.ts';
@@ -21,7 +21,7 @@ export interface RunReport {
   followsLinks: boolean;
   hosts: Record<string, HostStats>;
   /** Under --queue, of the whole list once this run has reached its end. */
-  shared: (SharedListStatus & { nextEligibleAt: number }) | undefined;
+  shared: ListReport | undefined;
 }
 
 const MOST_HOSTS_SHOWN = 20;

@@ -36,10 +36,8 @@ export class SharedSiteJob implements Job, Frontier {
     const [crawler, queue] = [this.#crawler, collection.parts.queue as List];
     [crawler.collection, this.#queue] = [collection, queue];
     // JSON has no infinity.
-    const [depth, pages] = [crawler.limits.depth, crawler.limits.pages].map((most) =>
-      Math.min(most, Number.MAX_SAFE_INTEGER),
-    );
-    queue.settings.limits = { depth: depth as number, pages: pages as number };
+    const finite = (most: number): number => Math.min(most, Number.MAX_SAFE_INTEGER);
+    queue.settings.limits = { depth: finite(crawler.limits.depth), pages: finite(crawler.limits.pages) };
     const { active, done } = await queue.status();
     if (active === 0 && done > 0) await this.#readSitemapsAgain();
     await queue.add(crawler.scope.starts, (url) => stagedEntry(url as string, undefined, 0));

@@ -104,8 +104,7 @@ type Sequences = Pick<Flags, 'outputs' | 'bodyParts' | 'formParts'>;
 
 export interface Invocation {
   form: Form;
-  /** The URLs, or the list. */
-  /** Only a `collect` that joins a shared list has none. */
+  /** The URLs, or the list. Only a `collect` that joins a shared list has none. */
   targets: string[];
   flags: Flags;
 }

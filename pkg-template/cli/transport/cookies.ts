@@ -18,15 +18,19 @@ export interface Cookies {
 
 const HTTP_ONLY = '#HttpOnly_';
 
-export function hasJar({ cookie = [], cookieJar }: Flags): boolean {
-  return cookieJar !== undefined || cookie.some((text) => !text.includes('='));
+function cookieFiles({ cookie = [] }: Flags): string[] {
+  return cookie.filter((text) => !text.includes('='));
+}
+
+export function hasJar(flags: Flags): boolean {
+  return flags.cookieJar !== undefined || cookieFiles(flags).length > 0;
 }
 
 /** `undefined` if no flag asks for a jar. */
 export async function openCookies(flags: Flags): Promise<Cookies | undefined> {
   if (!hasJar(flags)) return undefined;
-  const { cookie = [], cookieJar } = flags;
-  const files = cookie.filter((text) => !text.includes('='));
+  const { cookieJar } = flags;
+  const files = cookieFiles(flags);
   const library = await lazyImport(() => import('tough-cookie'));
   const jar = new library.CookieJar();
   // A missing file is no error, so that `-b jar -c jar` works the first time.
